@@ -22,4 +22,5 @@ def take_runs(starts: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.nd
 
 def group(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """The order that puts equal keys together, and where each key's run starts in it."""
-    return np.argsort(keys, kind="stable"), run_starts(np.bincount(keys, minlength=groups))
+    short = keys.astype(np.uint16) if groups <= 1 << 16 else keys  # those are sorted by radix
+    return np.argsort(short, kind="stable"), run_starts(np.bincount(keys, minlength=groups))

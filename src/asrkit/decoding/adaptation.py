@@ -33,7 +33,7 @@ class Adaptation:
         decoder, untransformed = self.decoder, self._untransformed
         # Silence takes the place of a word that a partner lacks, and counts little.
         said = [[w for w in words if w in (lexicon or decoder.lexicon)] for words in transcripts]
-        graph = decoder.expand(decoder.spell(said, lexicon))
+        graph = decoder.expand(decoder.spell(said, lexicon).without_marks())
         # The first alignment is of features that are not yet adapted, so it is done again.
         for _ in range(2 if self.frames is untransformed else 1):
             posteriors = compute_posteriors(graph, decoder.gaussians, self.frames, _BEAMS)

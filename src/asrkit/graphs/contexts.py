@@ -118,7 +118,7 @@ def _merge_copies(graph: UnitGraph, kind: np.ndarray) -> UnitGraph:
     """Units of one kind that share their source, or else their target, become one unit."""
     # A word's mark moves up to where its copies are still one, so that it is recorded once.
     marks = graph.junction_mark
-    graph = replace(graph, junction_mark=np.full(len(marks), UNMARKED))
+    graph = graph.without_marks()
     graph, kind = _share(graph, kind, marks[graph.target])
     backwards = replace(graph, source=graph.target, target=graph.source)
     backwards, _ = _share(backwards, kind, np.full(len(kind), UNMARKED))

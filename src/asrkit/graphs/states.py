@@ -8,11 +8,12 @@ import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.model_set import ModelSet
+from asrkit.graphs.arcs import Arcs, Bypasses, Layout, bypass
 from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph, check_size
-from asrkit.kernels.forward_backward import Arrivals
+from asrkit.kernels.forward_backward import Arrivals, Counts
 from asrkit.kernels.lanes import LANES
-from asrkit.kernels.search import DEAD, Graph
-from asrkit.ragged import group, run_starts, take_runs
+from asrkit.kernels.search import Graph
+from asrkit.ragged import run_starts, take_runs
 
 
 class Scales(NamedTuple):
@@ -71,11 +72,8 @@ class StateGraph:
     arc_node: np.ndarray  # (unit arcs + 1,): the first node of each arc of `units`
     junction_place: np.ndarray  # for each junction of `units`
     junctions: np.ndarray  # the junction of `units` that each junction here stands for
-    source: np.ndarray  # (arcs,) places
-    target: np.ndarray
-    weight: np.ndarray
-    transition: np.ndarray
-    is_loop: np.ndarray
+    arcs: Arcs
+    transition: np.ndarray  # (arcs,)
     transition_count: int
 
     @property
@@ -103,36 +101,31 @@ class StateGraph:
 
     @cached_property
     def forward(self) -> Graph:
-        source, target, nodes = self.source, self.target, self.nodes
-        is_step = (target == source + 1) & (target < nodes) & (target % LANES != 0)
-        loop, step = np.full((2, nodes), DEAD)
-        loop[target[self.is_loop]] = self.weight[self.is_loop]
-        step[target[is_step]] = self.weight[is_step]
-        links = np.flatnonzero(~(self.is_loop | is_step))
-        order, start = group(source[links], self.places)
-        links = links[order]
-        node_row = np.zeros(nodes, np.uint32)
-        node_row[: len(self.node_state)] = self.node_state * LANES
-        marked = self.units.junction_mark != UNMARKED
-        marked[self.units.finals] = True
-        return Graph(
-            node_row=node_row,
-            loop=loop,
-            step=step,
-            linked_lanes=np.packbits(np.diff(start[: nodes + 1]) > 0, bitorder="little").view(
-                "<u2"
-            ),
-            link_start=start.astype(np.uint32),
-            link_target=target[links].astype(np.uint32),
-            link_weight=self.weight[links],
-            marked=marked[self.junctions].view(np.uint8),
-        )
+        return self._layout.forward(self.node_state, self._marked)
 
     @cached_property
     def arrivals(self) -> Arrivals:
-        order, start = group(self.target, self.places)
-        source = self.source[order].astype(np.uint32)
-        return Arrivals(start.astype(np.uint32), source, self.weight[order], self.transition[order])
+        return self._layout.arrivals()
+
+    def transition_counts(self, counts: Counts) -> np.ndarray:
+        by_arc = self._bypasses.old_counts(self._layout.arc_counts(counts))
+        return np.bincount(self.transition, by_arc, self.transition_count)
+
+    @cached_property
+    def _marked(self) -> np.ndarray:
+        marked = self.units.junction_mark != UNMARKED
+        marked[self.units.finals] = True
+        return marked[self.junctions]
+
+    @cached_property
+    def _bypasses(self) -> Bypasses:
+        passable = np.concatenate([np.zeros(self.nodes, bool), ~self._marked])
+        passable[self.junction_place[self.units.starts]] = False
+        return bypass(self.arcs, passable)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout.of(self._bypasses.arcs, self._bypasses.replaced, self.nodes, self.places)
 
 
 def _whole_blocks(nodes: int) -> int:
@@ -174,11 +167,12 @@ def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) 
         arc_node=arc_node,
         junction_place=place,
         junctions=junctions,
-        source=np.where(leaves == 0, place[units.source][owner], before + leaves),
-        target=np.where(enters == -1, place[units.target][owner], before + enters),
-        weight=topologies.weight[arc] + cost[owner] * (leaves == 0),
+        arcs=Arcs(
+            source=np.where(leaves == 0, place[units.source][owner], before + leaves),
+            target=np.where(enters == -1, place[units.target][owner], before + enters),
+            weight=topologies.weight[arc] + cost[owner] * (leaves == 0),
+        ),
         transition=topologies.transition[arc],
-        is_loop=leaves == enters,
         transition_count=topologies.transition_count,
     )
 

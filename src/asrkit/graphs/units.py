@@ -58,6 +58,10 @@ class UnitGraph:
     def arc_network(self) -> np.ndarray:
         return np.searchsorted(self.starts, self.source, side="right") - 1
 
+    def without_marks(self) -> "UnitGraph":
+        """For a search that need not tell where words end, and is faster for it."""
+        return replace(self, junction_mark=np.full(len(self.junction_mark), UNMARKED))
+
     def with_arcs(self, chosen: np.ndarray) -> "UnitGraph":
         return replace(
             self,

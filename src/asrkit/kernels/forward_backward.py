@@ -6,14 +6,14 @@ brought. So it visits only the few places that hold any probability.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined, kernel
 from asrkit.kernels.gaussians import Gaussians
-from asrkit.kernels.lanes import LANES, element, load, store
+from asrkit.kernels.lanes import LANES, add_into, element, load, store
 from asrkit.kernels.search import (
     DEAD,
     NO_RECORD,
@@ -23,6 +23,7 @@ from asrkit.kernels.search import (
     final_record,
     follow_links,
     take_frame,
+    within_block,
 )
 
 NEGLIGIBLE = 1e-6
@@ -30,19 +31,19 @@ NO_ROOM = math.inf
 
 
 class Arrivals(NamedTuple):
-    """All the arcs of a graph, by target."""
+    """The jumps of a graph by source, and its links by target."""
 
+    jump_target: np.ndarray  # uint32 (nodes,): undoes `Graph.jump_source`
     start: np.ndarray  # uint32 (places + 1,)
-    source: np.ndarray  # uint32 (arcs,)
-    weight: np.ndarray  # float32 (arcs,)
-    transition: np.ndarray  # uint32 (arcs,): which count the arc adds to
+    source: np.ndarray  # uint32 (links,)
+    weight: np.ndarray  # float32 (links,)
 
 
 class Trellis(NamedTuple):
     blocks: np.ndarray  # uint32 (room,)
-    scores: np.ndarray  # float32 (room, 16)
+    scores: np.ndarray  # float32 (room, 2, 16): of the nodes, and of what links bring them next
     records: np.ndarray  # RECORD: every junction passed
-    block_end: np.ndarray  # int64 (frames + 1,): the blocks kept up to each time
+    block_end: np.ndarray  # int64 (frames + 2,): the blocks kept before each time
     offset: np.ndarray  # float64 (frames + 1,)
 
 
@@ -50,11 +51,17 @@ class Flow(NamedTuple):
     """Working space of the backward pass. All probabilities are zero between calls."""
 
     probability: np.ndarray  # float32 (places,)
-    reached: np.ndarray  # uint32 (nodes,): the nodes that hold probability at this time
-    later: np.ndarray  # uint32 (nodes,): and those that did one frame later
-    later_probability: np.ndarray  # float32 (nodes,)
-    shares: np.ndarray  # float32 (the most arcs into one place,)
+    linked: np.ndarray  # uint32 (nodes,): the nodes that owe probability to their links
+    owed: np.ndarray  # float32 (nodes,)
+    shares: np.ndarray  # float32 (the most links into one place, and at least 16,)
     node_entry: np.ndarray  # int64 (nodes,)
+
+
+class Counts(NamedTuple):
+    """The expected use of each arc."""
+
+    inner: np.ndarray  # float64, like `Graph.inner`
+    links: np.ndarray  # float64, in the order of `Arrivals`
 
 
 class Entries(NamedTuple):
@@ -91,7 +98,7 @@ def _forward(
     """
     status = search.status[0]
     clear(search)
-    kept = 0
+    kept = trellis.block_end[0] = 0
     for time in range(len(features) + 1):
         if time:
             take_frame(graph, gaussians, search, features, time - 1, (time - 1) % LANES, beam, True)
@@ -99,37 +106,33 @@ def _forward(
                 _confine(
                     search, band[0] + band[1] * time - band[2], band[0] + band[1] * time + band[2]
                 )
-        if kept + status.blocks > len(trellis.blocks):
-            return NO_ROOM
         if status.records + len(graph.marked) > len(trellis.records):
+            return NO_ROOM
+        follow_links(graph, search, trellis.records, ends[0], beam, True)
+        if kept + status.blocks > len(trellis.blocks):
             return NO_ROOM
         for index in range(status.blocks):
             block = search.active[index]
             trellis.blocks[kept] = block
-            store(trellis.scores, kept * LANES, load(search.score, block * LANES))
+            store(trellis.scores, 2 * kept * LANES, load(search.score, block * LANES))
+            store(trellis.scores, (2 * kept + 1) * LANES, load(search.arriving, block * LANES))
             kept += 1
-        trellis.block_end[time] = kept
+        trellis.block_end[time + 1] = kept
         trellis.offset[time] = status.offset
-        follow_links(graph, search, trellis.records, ends[0], beam, True)
     record = final_record(search, trellis.records, ends[1])
     return -math.inf if record == NO_RECORD else trellis.records[record].score
 
 
 @inlined
 def _hand_back(
-    arrivals: Arrivals,
-    score: np.ndarray,
-    flow: Flow,
-    counts: np.ndarray,
-    place: int,
-    probability: float,
-    reached: int,
-) -> int:
+    arrivals: Arrivals, score: np.ndarray, flow: Flow, counts: Counts, place: int, owed: float
+) -> None:
+    """Share probability among the links into a place."""
     first, last = np.int64(element(arrivals.start, place)), element(arrivals.start, place + 1)
     top = DEAD
-    for arc in range(first, last):
-        brought = score[element(arrivals.source, arc)] + element(arrivals.weight, arc)
-        flow.shares[arc - first] = brought
+    for link in range(first, last):
+        brought = score[element(arrivals.source, link)] + element(arrivals.weight, link)
+        flow.shares[link - first] = brought
         top = max(top, brought)
     total = np.float32(0)
     for index in range(last - first):
@@ -137,21 +140,57 @@ def _hand_back(
         share = np.float32(1) if gap == 0 else math.exp(gap) if gap > -14 else np.float32(0)
         flow.shares[index] = share
         total += share
-    scale = probability / total
-    for arc in range(first, last):
-        share = element(flow.shares, arc - first) * scale
+    scale = owed / total
+    for link in range(first, last):
+        share = element(flow.shares, link - first) * scale
         if share > NEGLIGIBLE:
-            source = element(arrivals.source, arc)
-            counts[element(arrivals.transition, arc)] += share
-            if source < len(flow.reached) and flow.probability[source] == 0:
-                flow.reached[reached] = source
-                reached += 1
-            flow.probability[source] += share
-    return reached
+            counts.links[link] += share
+            flow.probability[element(arrivals.source, link)] += share
+
+
+@inlined
+def _hand_back_within(
+    graph: Graph, arrivals: Arrivals, trellis: Trellis, counts: Counts, index: int, held: Any
+) -> tuple[Any, Any]:
+    """The probabilities of a block one frame before it `held` these, and its links' share."""
+    block = trellis.blocks[index]
+    looped, stepped, jumped = within_block(graph, block, load(trellis.scores, 2 * index * LANES))
+    arrived = load(trellis.scores, (2 * index + 1) * LANES)
+    top = lanes.maximum(lanes.maximum(looped, stepped), lanes.maximum(jumped, arrived))
+    looped, stepped = lanes.exp(looped - top), lanes.exp(stepped - top)
+    jumped, arrived = lanes.exp(jumped - top), lanes.exp(arrived - top)
+    scale = held * (1.0 / ((looped + stepped) + (jumped + arrived)))
+    looped, stepped, jumped = looped * scale, stepped * scale, jumped * scale
+    add_into(counts.inner, 3 * block * LANES, looped)
+    add_into(counts.inner, (3 * block + 1) * LANES, stepped)
+    add_into(counts.inner, (3 * block + 2) * LANES, jumped)
+    jumping = lanes.permuted(jumped, arrivals.jump_target, block * LANES)
+    return looped + lanes.from_after(stepped) + jumping, arrived * scale
+
+
+@inlined
+def _note(
+    entries: Entries, flow: Flow, at: int, holding: int, row: int, lane: int, tile: int, used: int
+) -> int:
+    """Write a block's probabilities into the entries of the tile, which start at `tile`."""
+    while holding:
+        node = at + lanes.trailing_zeros(holding)
+        holding &= holding - 1
+        entry = element(flow.node_entry, node)
+        if entry < tile:
+            entry = flow.node_entry[node] = used
+            used += 1
+            if entry < len(entries.node):
+                entries.node[entry], entries.row[entry] = node, row - lane
+                store(entries.weights, entry * LANES, lanes.splat(0.0))
+        if entry < len(entries.node):
+            entries.weights[np.uint64(entry), np.uint64(lane)] = element(flow.probability, node)
+    return used
 
 
 @inlined
 def _backward(
+    graph: Graph,
     arrivals: Arrivals,
     search: Search,
     trellis: Trellis,
@@ -160,7 +199,7 @@ def _backward(
     first_row: int,
     entries: Entries,
     used: int,
-    counts: np.ndarray,
+    counts: Counts,
 ) -> int:
     """After a `_forward` that reached `final`: add to `counts`, and append to the `used` entries.
 
@@ -168,47 +207,50 @@ def _backward(
     """
     frames, last_record = search.status[0].time, search.status[0].records
     clear(search)
-    score, records = search.score, trellis.records
+    score, records, tile = search.score, trellis.records, used
     flow.probability[final] = 1.0
-    later, tile_entries = 0, used
     for time in range(frames, -1, -1):
-        kept = range(trellis.block_end[time - 1] if time else 0, trellis.block_end[time])
+        kept = range(trellis.block_end[time], trellis.block_end[time + 1])
+        lane, linked = time % LANES, 0
+        if lane == LANES - 1:
+            tile = used
         for index in kept:
-            store(score, trellis.blocks[index] * LANES, load(trellis.scores, index * LANES))
+            at = trellis.blocks[index] * LANES
+            held = load(flow.probability, at)
+            matters = held > NEGLIGIBLE
+            holding = lanes.bits(matters)
+            if not holding:
+                store(flow.probability, at, lanes.splat(0.0))
+                continue
+            used = _note(entries, flow, at, holding, first_row + time, lane, tile, used)
+            held = lanes.where(matters, held, 0.0)
+            earlier, owed = _hand_back_within(graph, arrivals, trellis, counts, index, held)
+            store(flow.probability, at, earlier)
+            store(flow.shares, 0, owed)
+            owing = lanes.bits(owed > NEGLIGIBLE)
+            while owing:
+                flow.linked[linked] = at + lanes.trailing_zeros(owing)
+                flow.owed[linked] = element(flow.shares, lanes.trailing_zeros(owing))
+                linked, owing = linked + 1, owing & (owing - 1)
+
         first_record = last_record
         while first_record and records[first_record - 1].time == time:
             first_record -= 1
-            score[records[first_record].place] = records[first_record].score - trellis.offset[time]
-
-        reached = 0
-        for index in range(later):
-            node, probability = flow.later[index], flow.later_probability[index]
-            reached = _hand_back(arrivals, score, flow, counts, node, probability, reached)
-        for index in range(last_record - 1, first_record - 1, -1):
-            place = np.uint32(records[index].place)
-            probability, flow.probability[place], score[place] = flow.probability[place], 0, DEAD
-            if probability > 0:
-                reached = _hand_back(arrivals, score, flow, counts, place, probability, reached)
-        for index in kept:
-            store(score, trellis.blocks[index] * LANES, lanes.splat(DEAD))
-        last_record, later = first_record, reached
-
-        lane = (time - 1) % LANES
-        if lane == LANES - 1:
-            tile_entries = used
-        for index in range(reached):
-            node = flow.reached[index]
-            probability, flow.probability[node] = flow.probability[node], 0
-            flow.later[index], flow.later_probability[index] = node, probability
-            entry = flow.node_entry[node]
-            if entry < tile_entries:
-                entry = flow.node_entry[node] = used
-                used += 1
-                if entry < len(entries.node):
-                    entries.node[entry], entries.row[entry] = node, first_row + time - 1 - lane
-                    store(entries.weights, entry * LANES, lanes.splat(0.0))
-            if entry < len(entries.node):
-                entries.weights[entry, lane] = probability
+        if linked or time == frames:
+            for index in kept:
+                store(score, trellis.blocks[index] * LANES, load(trellis.scores, 2 * index * LANES))
+            for index in range(first_record, last_record):
+                score[records[index].place] = records[index].score - trellis.offset[time]
+            for index in range(linked):
+                _hand_back(arrivals, score, flow, counts, flow.linked[index], flow.owed[index])
+            for index in range(last_record - 1, first_record - 1, -1):
+                place = np.uint32(records[index].place)
+                owes, flow.probability[place], score[place] = flow.probability[place], 0, DEAD
+                if owes > 0:
+                    _hand_back(arrivals, score, flow, counts, place, owes)
+            for index in kept:
+                store(score, trellis.blocks[index] * LANES, lanes.splat(DEAD))
+        last_record = first_record
     return used
 
 
@@ -221,7 +263,7 @@ class Utterances(NamedTuple):
 class Results(NamedTuple):
     entries: Entries
     used: np.ndarray  # int64 (1,): how many entries there are, with or without room
-    counts: np.ndarray  # float64, for each transition
+    counts: Counts
     log_likelihoods: np.ndarray  # float64 (utterances,)
 
 
@@ -249,6 +291,7 @@ def forward_backward(
         if not math.isfinite(result):
             return index
         results.used[0] = _backward(
+            graph,
             arrivals,
             search,
             trellis,

@@ -6,7 +6,7 @@ import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined
-from asrkit.kernels.lanes import LANES, element, load, store
+from asrkit.kernels.lanes import LANES, aligned, element, load, store
 
 
 class Gaussians(NamedTuple):
@@ -22,28 +22,43 @@ class Gaussians(NamedTuple):
 
 
 class Tile(NamedTuple):
-    """The frames in hand, and room for their scores."""
+    """The frames in hand, and room for their scores. Dimensions are padded to whole lanes."""
 
-    columns: np.ndarray  # float32 (dimensions made even, 16)
+    rows: np.ndarray  # float32 (16, dimensions)
+    columns: np.ndarray  # float32 (dimensions, 16)
     component_scores: np.ndarray  # float32 (components of the largest state, 16)
 
 
 def new_tile(gaussians: Gaussians) -> Tile:
     largest = int(np.diff(gaussians.state_start).max(initial=1))
-    return Tile(
-        np.zeros((gaussians.terms.shape[1], LANES), np.float32),
-        np.zeros((largest, LANES), np.float32),
-    )
+    width = -(-gaussians.terms.shape[1] // LANES) * LANES
+    return Tile(*map(aligned, [(LANES, width), (width, LANES), (largest, LANES)]))
+
+
+@inlined
+def copy_row(features: np.ndarray, row: int, tile: Tile, lane: int) -> None:
+    """The padding gets values of the next row, which no Gaussian weighs."""
+    width = tile.rows.shape[1]
+    for column in range(0, width, LANES):
+        values = lanes.load_row(features, row * features.shape[1] + column)
+        store(tile.rows, lane * width + column, values)
+
+
+@inlined
+def turn_rows(tile: Tile) -> None:
+    width = tile.rows.shape[1]
+    for column in range(0, width, LANES):
+        lanes.transpose(tile.rows, column, width, tile.columns, column * LANES)
 
 
 @inlined
 def fill_tile(tile: Tile, features: np.ndarray, first: int) -> None:
     """Take the frames from `first` on. Past the end of `features`, the last one repeats."""
-    frames, dimensions = features.shape
     for lane in range(LANES):
-        row = min(first + lane, frames - 1) * dimensions
-        for dimension in range(dimensions):
-            tile.columns[dimension, lane] = element(features, row + dimension)
+        copy_row(features, min(first + lane, len(features) - 1), tile, lane)
+        for column in range(0, features.shape[1], LANES):
+            lanes.prefetch(features, (first + LANES + lane) * features.shape[1] + column)
+    turn_rows(tile)
 
 
 @inlined

@@ -5,10 +5,12 @@ support + - * /, with a scalar on either side. Comparisons give a `Mask`.
 Loads and stores count elements from the start of a C-contiguous array, and check no bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
@@ -24,6 +26,16 @@ _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _BITS = ir.VectorType(ir.IntType(1), LANES)
 _CONTRACT = ("contract",)
+
+
+def aligned(shape: tuple[int, ...], value: Any = 0, dtype: Any = np.float32) -> np.ndarray:
+    """An array of 4-byte values in which no vector straddles two cache lines."""
+    room = np.empty(math.prod(shape) + LANES, dtype)
+    first = -room.ctypes.data // room.itemsize % LANES
+    array = room[first : first + len(room) - LANES].reshape(shape)
+    if value is not None:
+        array[...] = value
+    return array
 
 
 class _Vector(types.Type):
@@ -107,28 +119,30 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
+def _halves(builder: Any, vector: Any) -> list[Any]:
+    width = vector.type.count // 2
+    orders = (list(range(at, at + width)) for at in (0, width))
+    indices = ir.VectorType(ir.IntType(32), width)
+    return [builder.shuffle_vector(vector, vector, indices(order)) for order in orders]
+
+
 def _fold(builder: Any, vector: Any, combine: Callable[..., Any]) -> Any:
     """Combine the lanes pairwise, in an order that is the same on every CPU."""
-    width = LANES
-    while width > 1:
-        width //= 2
-        halves = (
-            builder.shuffle_vector(
-                vector, vector, ir.VectorType(ir.IntType(32), width)(list(range(at, at + width)))
-            )
-            for at in (0, width)
-        )
-        vector = combine(*halves)
+    while vector.type.count > 1:
+        vector = combine(*_halves(builder, vector))
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
 def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
-    """The highest power comes first."""
-    value = _FLOATS(coefficients[0])
-    for coefficient in coefficients[1:]:
-        product = builder.fmul(value, x, flags=_CONTRACT)
-        value = builder.fadd(product, _FLOATS(coefficient), flags=_CONTRACT)
-    return value
+    """The highest power comes first. Terms are joined in pairs, which need not wait in turn."""
+    terms = [_FLOATS(coefficient) for coefficient in reversed(coefficients)]
+    while len(terms) > 1:
+        joined = [
+            builder.fadd(builder.fmul(high, x, flags=_CONTRACT), low, flags=_CONTRACT)
+            for low, high in zip(terms[::2], terms[1::2], strict=False)
+        ]
+        terms, x = joined + terms[2 * len(joined) :], builder.fmul(x, x)
+    return terms[0]
 
 
 def _exp(builder: Any, x: Any) -> Any:
@@ -177,8 +191,9 @@ largest = _unary(
 )
 total = _unary(lambda builder, a: _fold(builder, a, builder.fadd), types.float32)
 where = intrinsic(lambda _, mask, a, b: _lanewise(Lanes, ir.IRBuilder.select, mask, a, b))
-# Lane i takes the value of lane i - 1, and lane 0 keeps its own.
-shifted = _unary(lambda builder, a: builder.shuffle_vector(a, a, _INTEGERS([0, *range(LANES - 1)])))
+# Lane i takes the value of lane i - 1, or of lane i + 1. The ends wrap round.
+from_before = _unary(lambda b, a: b.shuffle_vector(a, a, _INTEGERS([LANES - 1, *range(LANES - 1)])))
+from_after = _unary(lambda b, a: b.shuffle_vector(a, a, _INTEGERS([*range(1, LANES), 0])))
 # Bit i of the integer is lane i of the mask.
 bits = _unary(
     lambda b, mask: b.zext(b.bitcast(mask, ir.IntType(LANES)), ir.IntType(64)), types.int64
@@ -203,6 +218,40 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
     usable = _holds(array, types.float32, types.int32)
     return (Lanes(array, types.int64), generate) if usable else None
+
+
+@intrinsic
+def load_row(_: Any, array: Any, start: Any) -> Any:
+    """As `load`, but lanes that would lie beyond the array are zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values, _FLOATS)
+        left = builder.sub(context.make_array(array)(context, builder, values[0]).nitems, values[1])
+        result, spare = (cgutils.alloca_once(builder, _FLOATS) for _ in range(2))
+        is_whole = builder.icmp_signed(">=", left, left.type(LANES))
+        with builder.if_else(is_whole, likely=True) as (whole, part):
+            with whole:
+                builder.store(builder.load(address, align=4), result)
+            with part:
+                builder.store(_FLOATS(0.0), spare)
+                count = _call(builder, "llvm.smax.i64", left.type, left, left.type(0))
+                cgutils.raw_memcpy(builder, spare, address, count, 4)
+                builder.store(builder.load(spare), result)
+        return builder.load(result)
+
+    return (Lanes(array, types.int64), generate) if _holds(array, types.float32) else None
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start bringing an element into the cache. It may lie outside the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, ir.IntType(8))
+        for_reading, to_keep, as_data = map(ir.IntType(32), (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, to_keep, as_data)
+
+    return types.none(array, types.int64), generate
 
 
 @intrinsic
@@ -254,6 +303,65 @@ def gather(_: Any, array: Any, offset: Any, indices: Any, start: Any) -> Any:
 
     usable = _holds(array, types.float32) and _holds(indices, types.uint32)
     return (Lanes(array, types.int64, indices, types.int64), generate) if usable else None
+
+
+@intrinsic
+def permuted(_: Any, lanes: Any, indices: Any, start: Any) -> Any:
+    """Lane i is lane `indices[start + i] % 16` of the lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        table = context.make_array(indices)(context, builder, values[1]).data
+        table = builder.bitcast(builder.gep(table, [values[2]]), _INTEGERS.as_pointer())
+        chosen = builder.load(table, align=4)
+        if "+avx512f" in context.codegen().magic_tuple()[2]:
+            return _pick(builder, values[0], chosen)
+        # LLVM finds the instruction only for vectors that fit one register.
+        low, high = _halves(builder, values[0])
+        picked = []
+        for half in _halves(builder, chosen):
+            is_low = builder.icmp_unsigned("==", builder.and_(half, half.type(8)), half.type(0))
+            picked.append(
+                builder.select(is_low, _pick(builder, low, half), _pick(builder, high, half))
+            )
+        return builder.shuffle_vector(*picked, _INTEGERS(list(range(LANES))))
+
+    return (Lanes(Lanes, indices, types.int64), generate) if _holds(indices, types.uint32) else None
+
+
+def _pick(builder: Any, vector: Any, indices: Any) -> Any:
+    width, picked = vector.type.count, vector.type(ir.Undefined)
+    indices = builder.and_(indices, indices.type(width - 1))
+    for lane in map(ir.IntType(32), range(width)):
+        value = builder.extract_element(vector, builder.extract_element(indices, lane))
+        picked = builder.insert_element(picked, value, lane)
+    return picked
+
+
+@intrinsic
+def transpose(_: Any, source: Any, start: Any, stride: Any, target: Any, to: Any) -> Any:
+    """Take 16 vectors that lie `stride` apart, and store their 16 columns one after another."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = _address(context, builder, signature, values, ir.FloatType())
+        starts = (builder.mul(values[2], values[2].type(row)) for row in range(LANES))
+        pointers = (builder.gep(first, [at]) for at in starts)
+        rows = [builder.load(builder.bitcast(p, _FLOATS.as_pointer()), align=4) for p in pointers]
+        half = LANES // 2
+        zips = [
+            _INTEGERS([at + lane // 2 + LANES * (lane % 2) for lane in range(LANES)])
+            for at in (0, half)
+        ]
+        for _ in range(4):  # each perfect shuffle moves one bit from the row to the column
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(a, b, order) for a, b in pairs for order in zips]
+        data = context.make_array(target)(context, builder, values[3]).data
+        columns = builder.bitcast(builder.gep(data, [values[4]]), _FLOATS.as_pointer())
+        for index, column in enumerate(rows):
+            builder.store(column, builder.gep(columns, [ir.IntType(64)(index)]), align=4)
+
+    usable = _holds(source, types.float32) and _holds(target, types.float32)
+    index = types.int64
+    return (types.none(source, index, index, target, index), generate) if usable else None
 
 
 @intrinsic

@@ -3,22 +3,24 @@
     node        an emitting state of the graph; 16 in a row make a block
     junction    a point that emits nothing; junctions are in topological order
     place       a node, or a junction, numbered after all the nodes
-    link        an arc other than a node's loop or a step to the next node of its block
+    step        an arc to the next node of a block
+    jump        another arc within a block; at most one leaves a node, and one enters it
+    link        an arc that is no loop, step or jump
     record      a note that a path passed a place at some time
 
-Loops and steps are taken for a whole block at once. Links are followed one by one, from live
-places only. Paths that meet are added if `summing`, and otherwise the best one wins.
+Loops, steps and jumps are taken for a whole block at once. Links are followed one by one, from
+live places only. Paths that meet are added if `summing`, and otherwise the best one wins.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined
 from asrkit.kernels.gaussians import Gaussians, Tile, fill_tile, new_tile, score_state
-from asrkit.kernels.lanes import LANES, element, load, store
+from asrkit.kernels.lanes import LANES, aligned, element, load, store
 
 DEAD = np.float32(-np.inf)
 NO_RECORD = -1
@@ -26,9 +28,10 @@ NO_RECORD = -1
 
 class Graph(NamedTuple):
     node_row: np.ndarray  # uint32 (nodes,): 16 times the state, where its scores start
-    loop: np.ndarray  # float32 (nodes,): log probability of staying
-    step: np.ndarray  # float32 (nodes,): of coming from the node before; -inf first in a block
-    linked_lanes: np.ndarray  # uint16 (blocks,): a bit for each node that links leave
+    inner: np.ndarray  # float32 (blocks, 3, 16): log probabilities of loop, step and jump into it
+    jump_source: np.ndarray  # uint32 (nodes,): a permutation of each block
+    # A bit for each node that links leave: for places without a mark, and for those with one.
+    linked_lanes: np.ndarray  # uint16 (blocks, 2)
     link_start: np.ndarray  # uint32 (places + 1,)
     link_target: np.ndarray  # uint32 (links,)
     link_weight: np.ndarray  # float32 (links,)
@@ -73,16 +76,16 @@ def new_search(graph: Graph, gaussians: Gaussians) -> Search:
     states = len(gaussians.state_start) - 1
     return Search(
         status=np.zeros(1, STATUS),
-        score=np.full(places, DEAD),
-        history=np.zeros(places, np.int32),
-        arriving=np.full(places, DEAD),
-        arriving_history=np.zeros(places, np.int32),
+        score=aligned((places,), DEAD),
+        history=aligned((places,), 0, np.int32),
+        arriving=aligned((places,), DEAD),
+        arriving_history=aligned((places,), 0, np.int32),
         active=np.zeros(blocks + 1, np.uint32),
         is_active=np.zeros(blocks, np.uint8),
         pending=np.zeros(len(graph.marked) // 64 + 1, np.int64),
         scored_lanes=np.zeros(blocks, np.int64),
         state_tile=np.zeros(states, np.int64),
-        state_scores=np.zeros((states, LANES), np.float32),
+        state_scores=aligned((states, LANES)),
         tile=new_tile(gaussians),
     )
 
@@ -130,6 +133,17 @@ def _score_lanes(graph: Graph, gaussians: Gaussians, search: Search, block: int,
 
 
 @inlined
+def within_block(graph: Graph, block: int, old: Any) -> tuple[Any, Any, Any]:
+    """What loops, steps and jumps bring to each node from the scores of its block."""
+    at = 3 * block * LANES
+    return (
+        old + load(graph.inner, at),
+        lanes.from_before(old) + load(graph.inner, at + LANES),
+        lanes.permuted(old, graph.jump_source, block * LANES) + load(graph.inner, at + 2 * LANES),
+    )
+
+
+@inlined
 def take_frame(
     graph: Graph,
     gaussians: Gaussians,
@@ -150,24 +164,22 @@ def take_frame(
     for index in range(status.blocks):
         block = search.active[index]
         at = block * LANES
-        # score[j] = (score[j] * loop[j] + score[j - 1] * step[j] + arriving[j]) * b_j(frame)
-        old = load(search.score, at)
-        looped = old + load(graph.loop, at)
-        stepped = lanes.shifted(old) + load(graph.step, at)
+        # score[j] = (sum over i of score[i] * a_ij) * b_j(frame)
+        looped, stepped, jumped = within_block(graph, block, load(search.score, at))
         arrived = load(search.arriving, at)
         store(search.arriving, at, dead)
-        inside = lanes.maximum(looped, stepped)
-        new = lanes.maximum(inside, arrived)
+        near, far = lanes.maximum(looped, stepped), lanes.maximum(jumped, arrived)
+        new = lanes.maximum(near, far)
         if summing:
-            others = lanes.exp(lanes.minimum(looped, stepped) - new) + lanes.exp(
-                lanes.minimum(inside, arrived) - new
-            )
-            new = new + lanes.log(others + 1.0)
+            others = lanes.exp(lanes.minimum(looped, stepped) - new)
+            others += lanes.exp(lanes.minimum(jumped, arrived) - new)
+            new += lanes.log(lanes.exp(lanes.minimum(near, far) - new) + (others + 1.0))
         else:
             history = load(search.history, at)
-            history = lanes.where(stepped > looped, lanes.shifted(history), history)
-            history = lanes.where(arrived > inside, load(search.arriving_history, at), history)
-            store(search.history, at, history)
+            of_near = lanes.where(stepped > looped, lanes.from_before(history), history)
+            of_jump = lanes.permuted(history, graph.jump_source, at)
+            of_far = lanes.where(arrived > jumped, load(search.arriving_history, at), of_jump)
+            store(search.history, at, lanes.where(far > near, of_far, of_near))
         new = new - previous_best
         alive = new > -beam
         live = lanes.bits(alive)
@@ -252,7 +264,9 @@ def follow_links(
         search.pending[low] = 1 << ((start - nodes) & 63)
     for index in range(status.blocks):
         block = search.active[index]
-        leaving = lanes.bits(load(search.score, block * LANES) > floor) & graph.linked_lanes[block]
+        scores = load(search.score, block * LANES)
+        leaving = lanes.bits(scores > floor) & element(graph.linked_lanes, 2 * block)
+        leaving |= lanes.bits(scores > mark_floor) & element(graph.linked_lanes, 2 * block + 1)
         while leaving:
             node = block * LANES + lanes.trailing_zeros(leaving)
             leaving &= leaving - 1

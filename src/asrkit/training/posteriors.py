@@ -10,11 +10,11 @@ from asrkit.features.frames import Frames
 from asrkit.graphs.states import StateGraph
 from asrkit.kernels import forward_backward as kernels
 from asrkit.kernels.gaussians import Gaussians
-from asrkit.kernels.lanes import LANES
+from asrkit.kernels.lanes import LANES, aligned
 from asrkit.kernels.search import RECORD, new_search
 
-MAX_TRELLIS_BLOCKS = 6_000_000  # 400 MB
-RECORDS_PER_BLOCK = 3
+MAX_TRELLIS_BLOCKS = 5_000_000  # 660 MB
+RECORDS_PER_BLOCK = 1
 LONG_FRAMES = 4000  # in more, one stretch that fits badly would lose all that follows it
 TOO_SHORT = "no path through its models fits it: it has too few frames for its transcript"
 OUT_OF_BEAM = "it fell out of the widest beam; its transcript may not match its audio"
@@ -43,7 +43,7 @@ def compute_posteriors(
     graph: StateGraph, gaussians: Gaussians, frames: Frames, beams: Sequence[float]
 ) -> Posteriors:
     """Utterance i follows network i, or the only one. Each beam is tried until one holds."""
-    room = len(frames.values) + 64
+    room = 8 * len(frames.values) + 64  # what is never written takes no memory
     while True:
         runner = _Runner(graph, gaussians, frames, room)
         posteriors = runner.run(beams)
@@ -59,22 +59,22 @@ class _Runner:
         self.longest = int(np.diff(frames.starts).max(initial=0))
         self.trellis = self._new_trellis(min(8 * self.longest + 1024, MAX_TRELLIS_BLOCKS))
         self.flow = kernels.Flow(
-            np.zeros(graph.places, np.float32),
-            np.empty(graph.nodes, np.uint32),
+            aligned((graph.places,)),
             np.empty(graph.nodes, np.uint32),
             np.empty(graph.nodes, np.float32),
-            np.empty(np.diff(graph.arrivals.start).max(initial=0), np.float32),
+            np.empty(np.diff(graph.arrivals.start).max(initial=LANES), np.float32),
             np.full(graph.nodes, -1),
         )
         count = len(frames.starts) - 1
         ends = np.resize(np.array(graph.ends, np.int64), (count, 2))
         self.utterances = kernels.Utterances(frames.values, frames.starts, ends)
         entries = kernels.Entries(
-            np.empty(room, np.uint32), np.empty(room, np.int64), np.empty((room, LANES), np.float32)
+            np.empty(room, np.uint32), np.empty(room, np.int64), aligned((room, LANES), None)
         )
-        self.results = kernels.Results(
-            entries, np.zeros(1, np.int64), np.zeros(graph.transition_count), np.empty(count)
+        counts = kernels.Counts(
+            np.zeros(graph.forward.inner.shape), np.zeros(len(graph.arrivals.source))
         )
+        self.results = kernels.Results(entries, np.zeros(1, np.int64), counts, np.empty(count))
 
     def run(self, beams: Sequence[float]) -> Posteriors:
         entries, used, counts, log_likelihoods = self.results
@@ -87,7 +87,8 @@ class _Runner:
                     skipped[at], log_likelihoods[at] = reason, -math.inf
                 at += 1
         node, row, weights = (array[: used[0]] for array in entries)
-        return Posteriors(node, row, weights, counts, log_likelihoods, skipped)
+        transitions = self.graph.transition_counts(counts)
+        return Posteriors(node, row, weights, transitions, log_likelihoods, skipped)
 
     def _persist(self, index: int, beams: Sequence[float]) -> str | None:
         """Try all means on one utterance. If none works, say why."""
@@ -108,7 +109,8 @@ class _Runner:
         """Vague models cannot prune a long recording, so it is held near an even pace."""
         nodes = np.flatnonzero(self.graph.units.arc_network()[self.graph.node_arc] == network)
         # Junctions need room too, and may be unevenly spread.
-        records = 2 * LANES * len(self.graph.junctions) / self.graph.nodes
+        junctions = np.count_nonzero(np.diff(self.graph.forward.link_start[self.graph.nodes :]))
+        records = 2 * LANES * junctions / self.graph.nodes
         blocks = MAX_TRELLIS_BLOCKS / max(1, records / RECORDS_PER_BLOCK)
         half_width = (blocks / frames - 4) * LANES / 2
         return float(nodes[0]), len(nodes) / frames, half_width
@@ -134,8 +136,8 @@ class _Runner:
     def _new_trellis(self, blocks: int) -> kernels.Trellis:
         return kernels.Trellis(
             np.empty(blocks, np.uint32),
-            np.empty((blocks, LANES), np.float32),
+            aligned((blocks, 2, LANES), None),
             np.empty(RECORDS_PER_BLOCK * blocks + len(self.graph.junctions), RECORD),
-            np.empty(self.longest + 1, np.int64),
+            np.empty(self.longest + 2, np.int64),
             np.empty(self.longest + 1),
         )

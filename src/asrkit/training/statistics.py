@@ -12,8 +12,9 @@ from asrkit.graphs.states import StateGraph, Topologies, expand
 from asrkit.graphs.units import EMPTY, UnitGraph
 from asrkit.kernels import accumulation
 from asrkit.kernels.gaussians import Gaussians, new_tile
-from asrkit.kernels.lanes import LANES
+from asrkit.kernels.lanes import LANES, aligned
 from asrkit.models.packing import pack_gaussians
+from asrkit.ragged import group
 from asrkit.training.posteriors import Posteriors, compute_posteriors
 
 
@@ -69,7 +70,7 @@ class Accumulator:
     def posteriors(
         self, transcripts: UnitGraph, frames: Frames, beams: Sequence[float]
     ) -> tuple[StateGraph, Posteriors]:
-        graph = expand(transcripts, self.topologies)
+        graph = expand(transcripts.without_marks(), self.topologies)
         return graph, compute_posteriors(graph, self.gaussians, frames, beams)
 
     def statistics(
@@ -107,7 +108,7 @@ class Accumulator:
 
 
 def padded(rows: np.ndarray, multiple: int) -> np.ndarray:
-    wide = np.zeros((len(rows), -(-rows.shape[1] // multiple) * multiple), np.float32)
+    wide = aligned((len(rows), -(-rows.shape[1] // multiple) * multiple))
     wide[:, : rows.shape[1]] = rows
     return wide
 
@@ -132,9 +133,13 @@ def gather_moments(
         return np.zeros(components), np.zeros(shape := (components, dimensions)), np.zeros(shape)
     width = centres.shape[1]
     moments = accumulation.Moments(centres, np.zeros(components), *np.zeros((2, components, width)))
+    held = accumulation.Held(np.zeros(LANES, np.int64), *aligned((2, LANES)))
+    states = len(gaussians.state_start) - 1
+    # With nothing to score, it is quicker to read the frames in their own order.
+    order = group(entry_state, states)[0] if components > states else np.arange(len(entry_state))
     accumulation.accumulate(
-        gaussians, new_tile(gaussians), features, entry_state, posteriors.row, posteriors.weights,
-        observed, np.zeros((LANES + 1, width), np.float32), moments, projection,
+        gaussians, new_tile(gaussians), features, order, entry_state, posteriors.row,
+        posteriors.weights, observed, held, moments, projection,
     )  # fmt: skip
     centre, deviations = centres[:, :dimensions].astype(np.float64), moments.sums[:, :dimensions]
     sums = deviations + moments.counts[:, None] * centre
