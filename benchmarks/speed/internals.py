@@ -26,6 +26,7 @@ from asrkit.formats.labels import Label
 from asrkit.formats.lists import read_model_list
 from asrkit.formats.mlf import read_mlf
 from asrkit.formats.model_set import ModelSet
+from asrkit.garbage import collect_seldom
 from asrkit.planning.jobs import OUTPUTS
 from asrkit.scoring.scores import score
 
@@ -99,6 +100,8 @@ def forget() -> None:
 def command(words: list[str]) -> Timed:
     from asrkit.cli.dispatch import run
 
+    collect_seldom()
+
     def timed() -> None:
         if status := run(words):
             sys.exit(status)
@@ -119,6 +122,7 @@ def stage(
     from asrkit.planning.runs import frozen_run
     from asrkit.stages.call import Call, stage_module
 
+    collect_seldom()
     root, calls = Path(results), []
     graph = frozen_run(root).plan().graph
 

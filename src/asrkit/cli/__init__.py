@@ -3,13 +3,13 @@
 import gc
 import sys
 
+from asrkit.garbage import collect_seldom
+
 
 def main() -> None:
-    # Imports and parsers make many objects that live to the end. Looking through them for
-    # cycles, as they are made and again on leaving, would be much of a short command's work.
-    gc.set_threshold(200_000)
+    collect_seldom()
     from asrkit.cli.dispatch import run
 
     status = run(sys.argv[1:])
-    gc.freeze()
+    gc.freeze()  # spares a last search on leaving
     sys.exit(status)

@@ -1,7 +1,6 @@
 """One hypothesis from two systems'. Where they differ, both systems score both readings."""
 
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
 from itertools import compress
 from statistics import fmean
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from asrkit.decoding.decoder import Decoder, Path, Weights
 from asrkit.decoding.paths import Span, spoken
 from asrkit.features.frames import Frames
 from asrkit.graphs.sentences import Option
+from asrkit.kernels.gaussians import Gaussians
 
 # A lead of the partner's counts less and less beyond this: whole words that were seldom heard
 # score wildly.
@@ -23,6 +23,7 @@ class Listener(NamedTuple):
     decoder: Decoder
     weights: Weights
     frames: Frames
+    gaussians: Gaussians | None = None  # in place of the decoder's
 
 
 class _Place(NamedTuple):
@@ -43,7 +44,8 @@ class _Place(NamedTuple):
 def listen(listeners: Sequence[Listener], confidences: bool) -> list[Path]:
     """What one system hears, or two together. Times are the first one's."""
     heard = [
-        decoder.recognise(frames, weights, confidences) for decoder, weights, frames in listeners
+        decoder.recognise(frames, weights, confidences, gaussians)
+        for decoder, weights, frames, gaussians in listeners
     ]
     if len(heard) == 1:
         return heard[0]
@@ -57,10 +59,10 @@ def listen(listeners: Sequence[Listener], confidences: bool) -> list[Path]:
     if changed := {
         row: words for row, words in settled.items() if words != _names(spoken(paths[row]))
     }:
-        decoder, _, frames = listeners[0]
-        aligned = decoder.align(frames.take([*changed]), [*changed.values()])
+        decoder, _, frames, gaussians = listeners[0]
+        aligned = decoder.align(frames.take([*changed]), [*changed.values()], gaussians=gaussians)
         for row, path in zip(changed, aligned, strict=True):
-            paths[row] = [replace(word, parts=[]) for word in path] if path else paths[row]
+            paths[row] = path or paths[row]
     if confidences:
         for path, *own in zip(paths, *heard, strict=True):
             _average_confidences(spoken(path), own, listeners[1].decoder.lexicon)
@@ -128,7 +130,7 @@ def _settle(
 
 def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
     """How far the second reading of each place beats the first; 0 if it has a word unknown here."""
-    decoder, weights, frames = listener
+    decoder, weights, frames, gaussians = listener
     utterances, leads = frames.split(), np.zeros(len(places))
     known = [all(word in decoder.lexicon for word in place.readings[0]) for _, place in places]
     trials = [
@@ -138,7 +140,7 @@ def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
     ]
     if trials:
         windows, transcripts = zip(*trials, strict=True)
-        paths = decoder.align(Frames.join(windows), transcripts)
+        paths = decoder.align(Frames.join(windows), transcripts, gaussians=gaussians)
         scores = [
             sum(word.score for word in path) + weights.insertion_penalty * len(words)
             if path

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from asrkit.formats.word_network import WordNetwork
 from asrkit.graphs.sentences import SentenceChooser
 from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
 from asrkit.graphs.units import UnitGraph
+from asrkit.kernels.gaussians import Gaussians
 from asrkit.training.statistics import Accumulator
 
 Path = list[Span] | None  # None if no path fits the utterance
@@ -54,8 +56,16 @@ class Decoder:
         self._graphs: dict[Weights, StateGraph] = {}
         self._lock, self._own = threading.Lock(), threading.local()
 
-    def recognise(self, frames: Frames, weights: Weights, confidences: bool = False) -> list[Path]:
+    def recognise(
+        self,
+        frames: Frames,
+        weights: Weights,
+        confidences: bool = False,
+        gaussians: Gaussians | None = None,
+    ) -> list[Path]:
+        """`gaussians` replace the system's, one for one."""
         search = self.search(weights)
+        search.gaussians = gaussians or self.gaussians
         beam = self.beam_for(weights)
         paths: list[Path] = []
         for features in frames.split():
@@ -82,18 +92,27 @@ class Decoder:
         return self._own.search
 
     def align(
-        self, frames: Frames, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None = None
+        self,
+        frames: Frames,
+        transcripts: Sequence[Sequence[str]],
+        lexicon: Lexicon | None = None,
+        with_units: bool = False,
+        gaussians: Gaussians | None = None,
     ) -> list[Path]:
-        """Each word's parts are its units."""
-        graph = self.expand(with_unit_marks(self.spell(transcripts, lexicon)))
-        search = Viterbi(graph, self.gaussians)
+        """`with_units`, each word's parts are its units."""
+        units = self.spell(transcripts, lexicon)
+        graph = self.expand(with_unit_marks(units) if with_units else units)
+        search = Viterbi(graph, gaussians or self.gaussians)
         paths = (_forced(search, features, index) for index, features in enumerate(frames.split()))
         return [None if path is None else read_path(graph, path) for path in paths]
 
     def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:
         """`lexicon` replaces the task's."""
-        spelt = self.lexicon if lexicon is None else self.system.spelling.lexicon(lexicon)
-        return self.system.spelling.transcripts(transcripts, spelt)
+        spelling, spelt = self.system.spelling, self.lexicon
+        if lexicon is not None:
+            said = lexicon.keys() & chain.from_iterable(transcripts)
+            spelt = spelling.lexicon({word: lexicon[word] for word in said})
+        return spelling.transcripts(transcripts, spelt)
 
     def expand(self, units: UnitGraph) -> StateGraph:
         with self._lock:

@@ -1,6 +1,6 @@
 """Recognition and alignment with a finished model, which adapts to speakers where it can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +17,9 @@ from asrkit.features.frames import Batch
 from asrkit.formats.dictionary import Lexicon
 from asrkit.graphs.networks import with_words
 
-MOST_ROUNDS = 4  # of adapting and listening again
+MOST_ROUNDS = 4  # of adapting and listening again: first the features, then the means
+FOLDS = 4  # of a speaker's utterances, each heard with means from the others
+Transcripts = list[list[str]]
 
 
 class Member(NamedTuple):
@@ -65,28 +67,39 @@ class Recognizer:
     def align(
         self, batch: Batch, transcripts: Sequence[Sequence[str]], lexicon: Lexicon
     ) -> list[Path]:
-        paths = self.decoder.align(self.system.front_end.apply(batch), transcripts, lexicon)
+        """Each word's parts are its units."""
+        frames = self.system.front_end.apply(batch)
+        paths = self.decoder.align(frames, transcripts, lexicon, with_units=True)
         if self._adapted_decoders and len(groups := adaptable(batch)):
             part, rows = batch.groups(groups)
             decoder, said = self._adapted_decoders[0], [transcripts[row] for row in rows]
             frames = Adaptation(decoder, part).fit(said, lexicon)
-            _overlay(paths, rows, decoder.align(frames, said, lexicon))
+            _overlay(paths, rows, decoder.align(frames, said, lexicon, with_units=True))
         return paths
 
     def _listen_again(self, batch: Batch, paths: list[Path], confidences: bool) -> list[Path]:
-        """Adapt to what was heard and listen again, until nothing changes."""
+        """`batch` is one speaker's."""
         adaptations = [Adaptation(decoder, batch) for decoder in self._adapted_decoders]
-        heard = _transcripts(paths)
-        for _ in range(MOST_ROUNDS):
-            listeners = [
-                Listener(adaptation.decoder, member.weights, adaptation.fit(heard))
-                for adaptation, member in zip(adaptations, self.members, strict=True)
-            ]
-            paths = listen(listeners, confidences)
-            before, heard = heard, _transcripts(paths)
-            if heard == before:
-                break
-        return paths
+        team = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
+        folds = [range(first, len(paths), FOLDS) for first in range(min(FOLDS, len(paths)))]
+
+        def with_fitted_features(heard: Transcripts) -> list[Path]:
+            listeners = [Listener(each.decoder, weights, each.fit(heard)) for each, weights in team]
+            return listen(listeners, confidences)
+
+        def with_fitted_means(heard: Transcripts) -> list[Path]:
+            found = list(paths)
+            fitted = [each.fitted_to_others(heard, folds) for each in adaptations]
+            for rows in folds:
+                listeners = [
+                    Listener(each.decoder, weights, each.frames.take(rows), next(gaussians))
+                    for (each, weights), gaussians in zip(team, fitted, strict=True)
+                ]
+                _overlay(found, rows, listen(listeners, confidences))
+            return found
+
+        paths = _until_settled(with_fitted_features, paths)
+        return _until_settled(with_fitted_means, paths) if len(folds) > 1 else paths
 
     @cached_property
     def _decoders(self) -> list[Decoder]:
@@ -105,10 +118,19 @@ class Recognizer:
         return Decoder(system, task, self.beam)
 
 
-def _transcripts(paths: list[Path]) -> list[list[str]]:
+def _until_settled(hear: Callable[[Transcripts], list[Path]], paths: list[Path]) -> list[Path]:
+    for _ in range(MOST_ROUNDS):
+        heard = _transcripts(paths)
+        paths = hear(heard)
+        if _transcripts(paths) == heard:
+            break
+    return paths
+
+
+def _transcripts(paths: list[Path]) -> Transcripts:
     return [[word.name for word in spoken(path)] for path in paths]
 
 
-def _overlay(paths: list[Path], rows: list[int], better: list[Path]) -> None:
+def _overlay(paths: list[Path], rows: Sequence[int], better: list[Path]) -> None:
     for row, path in zip(rows, better, strict=True):
         paths[row] = path or paths[row]

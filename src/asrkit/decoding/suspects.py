@@ -58,7 +58,7 @@ class TranscriptChecker:
     ) -> list[str | None]:
         """Why each transcript looks wrong, or None. `offsets` are the utterances' start times."""
         frames = self._front_end.apply(batch)
-        forced = self._decoder.align(frames, transcripts, lexicon)
+        forced = self._decoder.align(frames, transcripts, lexicon, with_units=True)
         free = self._decoder.recognise(frames, Weights(-WORD_COST))
         return [self._doubt(*each) for each in zip(forced, free, offsets, strict=True)]
 

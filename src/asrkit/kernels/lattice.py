@@ -1,17 +1,82 @@
-"""Posterior probabilities of the arcs of a word lattice whose nodes are times."""
+"""Posterior probabilities in a word lattice whose nodes are times.
+
+Each record of a word's end is an arc, from the time of the record before it.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.kernels.compiler import kernel
-from asrkit.kernels.search import log_add
+from asrkit.kernels.compiler import inlined, kernel
+from asrkit.kernels.search import NO_RECORD, log_add
+
+ARC = np.dtype(
+    [("score", "f8"), ("start", "i4"), ("end", "i4"), ("mark", "i4"), ("sibling", "i4")], align=True
+)
+
+
+class Lattice(NamedTuple):
+    arcs: np.ndarray  # ARC (records,)
+    latest: np.ndarray  # int32 (marks,), -1: the last arc of each mark
+    before: np.ndarray  # float64 (times,), -inf: the log sum of all paths up to each time
+    after: np.ndarray  # and on from it
+
+
+class Words(NamedTuple):
+    """Those of the best path, silences too."""
+
+    bounds: np.ndarray  # int64 (words + 1,): their times
+    output: np.ndarray  # int64 (words,)
+    at: np.ndarray  # int64 (frames,): the word of each frame
+    frames: np.ndarray  # float64 (words,), 0: how many of its frames are expected to print it
+
+
+@inlined
+def _gather_arcs(records: np.ndarray, mark_of: np.ndarray, scale: float, lattice: Lattice) -> int:
+    """Copies of a word in other contexts are one arc, or they would count many times."""
+    arcs, count = lattice.arcs, 0
+    for index in range(len(records)):
+        record, start, score = records[index], 0, records[index].score
+        if record.previous != NO_RECORD:
+            start, score = records[record.previous].time, score - records[record.previous].score
+        mark = mark_of[record.place]
+        if mark < 0 or start == record.time:
+            continue
+        twin = lattice.latest[mark]
+        while twin >= 0 and arcs[twin].end == record.time and arcs[twin].start != start:
+            twin = arcs[twin].sibling
+        if twin >= 0 and arcs[twin].end == record.time:
+            arcs[twin].score = max(arcs[twin].score, scale * score)
+            continue
+        arc = arcs[count]
+        arc.score, arc.start, arc.end = scale * score, start, record.time
+        arc.mark, arc.sibling = mark, lattice.latest[mark]
+        lattice.latest[mark] = count
+        count += 1
+    return count
 
 
 @kernel
-def sum_over_lattice(
-    start: np.ndarray, end: np.ndarray, score: np.ndarray, before: np.ndarray, after: np.ndarray
+def expect_words(
+    records: np.ndarray,
+    mark_of_place: np.ndarray,
+    output_of_mark: np.ndarray,
+    scale: float,
+    lattice: Lattice,
+    words: Words,
 ) -> None:
-    """Fill in the log sums of all paths up to and on from each time. Arcs are sorted by end."""
-    for arc in range(len(score)):
-        before[end[arc]] = log_add(before[end[arc]], before[start[arc]] + score[arc])
-    for arc in range(len(score) - 1, -1, -1):
-        after[start[arc]] = log_add(after[start[arc]], after[end[arc]] + score[arc])
+    count = _gather_arcs(records, mark_of_place, scale, lattice)
+    before, after, last = lattice.before, lattice.after, len(lattice.before) - 1
+    before[0] = after[last] = 0.0
+    for index in range(count):
+        arc = lattice.arcs[index]
+        before[arc.end] = log_add(before[arc.end], before[arc.start] + arc.score)
+    for index in range(count - 1, -1, -1):
+        arc = lattice.arcs[index]
+        after[arc.start] = log_add(after[arc.start], after[arc.end] + arc.score)
+        for word in range(words.at[arc.start], words.at[arc.end - 1] + 1):
+            if words.output[word] == output_of_mark[arc.mark]:
+                shared = min(arc.end, words.bounds[word + 1]) - max(arc.start, words.bounds[word])
+                through = before[arc.start] + arc.score + after[arc.end]
+                words.frames[word] += shared * math.exp(through - before[last])

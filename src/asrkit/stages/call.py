@@ -1,5 +1,6 @@
 """What a rule hands to its stage."""
 
+import gc
 import importlib
 import time
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ def run_stage(call: Call, log: Path) -> str:
     module = stage_module(call.stage)
     _limit_library_threads()
     said = module.run(call)
+    gc.collect(1)  # a cycle may hold a model
     seconds = round(time.perf_counter() - started, 3)
     write_json(
         log, {"stage": call.stage, "seconds": seconds, "threads": call.threads, "result": said}

@@ -1,14 +1,16 @@
 """Statistics for linear transforms, from an alignment."""
 
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from asrkit.corpus.lexicon import SILENCE
 from asrkit.features.frames import Frames
+from asrkit.formats.model_set import ModelSet
 from asrkit.graphs.states import StateGraph
 from asrkit.training.posteriors import Posteriors
-from asrkit.training.statistics import Accumulator, gather_moments
+from asrkit.training.statistics import Accumulator
 from asrkit.training.transforms import (
     RowStatistics,
     estimate_speaker_transforms,
@@ -19,6 +21,7 @@ from asrkit.training.transforms import (
 
 SILENCE_WEIGHT = 0.05  # silence says little about a voice
 PRIOR_FRAMES = 200
+MEAN_PRIOR_FRAMES = 10
 
 
 def transform_statistics(
@@ -35,15 +38,7 @@ def transform_statistics(
     weights = np.ones(models.state_count)
     weights[list(models.hmm(SILENCE).states)] = silence_weight
     projection = precision_projection(models, len(aligned.values), weights)
-    counts, sums, _ = gather_moments(
-        accumulator.gaussians,
-        graph.node_state[posteriors.node],
-        posteriors,
-        aligned.values,
-        aligned.values,
-        accumulator.centres,
-        projection,
-    )
+    counts, sums, _ = accumulator.moments(graph, posteriors, aligned, projection=projection)
     return row_statistics(untransformed.values, projection.frame_rows, bounds), counts, sums
 
 
@@ -60,6 +55,24 @@ def speaker_transforms(
         accumulator, graph, posteriors, aligned, untransformed, bounds, SILENCE_WEIGHT
     )
     return estimate_speaker_transforms(statistics, _prior(accumulator))
+
+
+def with_speakers_means(models: ModelSet, counts: np.ndarray, sums: np.ndarray) -> ModelSet:
+    """MAP estimates in two steps: a state's Gaussians move together, and then each alone."""
+    means, frames, starts = models.means[models.component_mean], counts[:, None], models.state_start
+    pull = sums - frames * means
+    together = np.add.reduceat(pull, starts[:-1]) / (
+        np.add.reduceat(frames, starts[:-1]) + MEAN_PRIOR_FRAMES
+    )
+    together = together[models.component_state]
+    own = np.arange(len(means))
+    return replace(
+        models,
+        means=means + together + (pull - frames * together) / (frames + MEAN_PRIOR_FRAMES),
+        gaussian_mean=own,
+        gaussian_variance=models.component_variance,
+        component_gaussian=own,
+    )
 
 
 _priors: WeakKeyDictionary[Accumulator, RowStatistics] = WeakKeyDictionary()

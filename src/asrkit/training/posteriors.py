@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class Posteriors:
     transition_counts: np.ndarray
     log_likelihoods: np.ndarray  # for each utterance; -inf if it was skipped
     skipped: dict[int, str]  # utterance to reason
+
+    def only(self, entries: np.ndarray) -> "Posteriors":
+        """The transition counts and log-likelihoods stay those of all."""
+        node, row, weights = self.node[entries], self.row[entries], self.weights[entries]
+        return replace(self, node=node, row=row, weights=weights)
 
     def totals(self, frames: Frames) -> np.ndarray:
         """The log-likelihood, frames and number of the utterances that were used."""

@@ -17,6 +17,8 @@ from asrkit.models.packing import pack_gaussians
 from asrkit.ragged import group
 from asrkit.training.posteriors import Posteriors, compute_posteriors
 
+_NO_PROJECTION = accumulation.Projection(*np.zeros((2, 0, LANES), np.float32))
+
 
 @dataclass(eq=False)
 class Statistics:
@@ -73,6 +75,25 @@ class Accumulator:
         graph = expand(transcripts.without_marks(), self.topologies)
         return graph, compute_posteriors(graph, self.gaussians, frames, beams)
 
+    def moments(
+        self,
+        graph: StateGraph,
+        posteriors: Posteriors,
+        frames: Frames,
+        observed: np.ndarray | None = None,
+        projection: accumulation.Projection = _NO_PROJECTION,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """With `observed`, the moments are of those features, though `frames` were aligned."""
+        return gather_moments(
+            self.gaussians,
+            graph.node_state[posteriors.node],
+            posteriors,
+            frames.values,
+            frames.values if observed is None else observed,
+            self.centres if observed is None else None,
+            projection,
+        )
+
     def statistics(
         self,
         graph: StateGraph,
@@ -80,15 +101,7 @@ class Accumulator:
         frames: Frames,
         observed: np.ndarray | None = None,
     ) -> Statistics:
-        """With `observed`, the moments are of those features, though `frames` were aligned."""
-        counts, sums, squares = gather_moments(
-            self.gaussians,
-            graph.node_state[posteriors.node],
-            posteriors,
-            frames.values,
-            frames.values if observed is None else observed,
-            self.centres if observed is None else None,
-        )
+        counts, sums, squares = self.moments(graph, posteriors, frames, observed)
         used = np.isfinite(posteriors.log_likelihoods)
         units = graph.units
         counted = units.unit[used[units.arc_network()] & (units.unit != EMPTY)]
@@ -111,9 +124,6 @@ def padded(rows: np.ndarray, multiple: int) -> np.ndarray:
     wide = aligned((len(rows), -(-rows.shape[1] // multiple) * multiple))
     wide[:, : rows.shape[1]] = rows
     return wide
-
-
-_NO_PROJECTION = accumulation.Projection(*np.zeros((2, 0, LANES), np.float32))
 
 
 def gather_moments(
