@@ -42,7 +42,6 @@ def test_an_excerpt_is_fixed_at_one_end_and_free_at_the_other():
 
 def test_a_band_stands_in_for_a_trellis_that_is_too_large(monkeypatch):
     rng = np.random.default_rng(0)
-    # With one state to a word and two pronunciations, there are as many junctions as nodes.
     models = random_models(rng, dict.fromkeys("abc", left_to_right(1)), spread=0.1)
     lexicon = {unit: [Pronunciation((unit,)), Pronunciation(("c",))] for unit in "ab"}
     words = rng.choice(["a", "b"], 600).tolist()
@@ -53,7 +52,7 @@ def test_a_band_stands_in_for_a_trellis_that_is_too_large(monkeypatch):
         return Accumulator(models).posteriors(units, frames, [math.inf])[1].log_likelihoods[0]
 
     whole, bands, band = log_likelihood(), [], posteriors._Runner._band
-    monkeypatch.setattr(posteriors, "MAX_TRELLIS_BLOCKS", 120 * len(frames.values))
+    monkeypatch.setattr(posteriors, "MAX_TRELLIS_BLOCKS", 12 * len(frames.values))
     monkeypatch.setattr(posteriors._Runner, "_band", lambda *a: bands.append(a) or band(*a))
     # The band holds some of the paths, and among them those that matter.
     assert whole - 5 < log_likelihood() < whole

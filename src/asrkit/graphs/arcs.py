@@ -106,7 +106,7 @@ class Layout:
         return Graph(
             node_row=node_row,
             inner=aligned(inner.shape, inner),
-            jump_source=aligned((nodes,), self._jump_source, np.uint32),
+            jump_source=(self._jump_source % LANES).astype(np.uint8),
             linked_lanes=linked_lanes.T.copy(),
             link_start=start.astype(np.uint32),
             link_target=target[links].astype(np.uint32),
@@ -116,8 +116,8 @@ class Layout:
 
     def arrivals(self) -> Arrivals:
         links, start = self._links_by_target
-        jump_target = np.empty(len(self._jump_source), np.uint32)
-        jump_target[self._jump_source] = np.arange(len(jump_target))
+        jump_target = np.empty(len(self._jump_source), np.uint8)
+        jump_target[self._jump_source] = np.arange(len(jump_target)) % LANES
         source = self.arcs.source[links].astype(np.uint32)
         return Arrivals(jump_target, start.astype(np.uint32), source, self.arcs.weight[links])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.dictionary import Lexicon
-from asrkit.formats.word_network import WordNetwork
+from asrkit.formats.word_network import NULL, WordNetwork
 from asrkit.ragged import run_starts, take_runs
 
 EMPTY = -1  # the unit of an arc that takes no time
@@ -83,12 +83,11 @@ class _Spellings:
         self.junction_marks: list[int] = []
         self.arc_starts, self.junction_starts = [0], [0]
 
-    def add_word(self, word: str, lexicon: Lexicon) -> None:
+    def add_word(self, word: str, lexicon: Lexicon, paused: bool) -> None:
         entry = self._junction()
-        ends, printed = [], False
+        ends = []
         for units, output, probability in lexicon[word]:
             mark = Mark(word, word if output is None else output)
-            printed |= bool(mark.output)
             counted = bool(mark.output) or self.penalise_silence
             at, costs = entry, (math.log(max(probability, 1e-30)), float(counted))
             for position, unit in enumerate(units or (None,), 1):
@@ -102,19 +101,20 @@ class _Spellings:
             for end in ends:
                 self._arc(end, joined, None)
             at = joined
-        if self.pause and printed:
-            unit, chance, longer = self.pause
-            paused = self._arc(at, self._junction(Mark(unit, "")), unit, math.log(chance))
-            if longer:
-                self._arc(at, paused, longer, math.log(chance))
-            if chance < 1:
-                out = self._arc(paused, self._junction(), None)
-                self._arc(at, out, None, math.log(1 - chance))
-        self._close()
+        self._close(at if paused else None)
 
-    def add_null(self) -> None:
-        self._junction()
-        self._close()
+    def add_null(self, paused: bool) -> None:
+        at = self._junction()
+        self._close(at if paused else None)
+
+    def _add_pause(self, at: int, pause: Pause) -> None:
+        unit, chance, longer = pause
+        paused = self._arc(at, self._junction(Mark(unit, "")), unit, math.log(chance))
+        if longer:
+            self._arc(at, paused, longer, math.log(chance))
+        if chance < 1:
+            out = self._arc(paused, self._junction(), None)
+            self._arc(at, out, None, math.log(1 - chance))
 
     def _junction(self, mark: Mark | None = None) -> int:
         index = UNMARKED if mark is None else self.marks.setdefault(mark, len(self.marks))
@@ -128,7 +128,9 @@ class _Spellings:
         self.arcs.append((source, target, index, chance, words))
         return target
 
-    def _close(self) -> None:
+    def _close(self, pause_at: int | None) -> None:
+        if self.pause and pause_at is not None:
+            self._add_pause(pause_at, self.pause)
         self.arc_starts.append(len(self.arcs))
         self.junction_starts.append(len(self.junction_marks))
 
@@ -154,11 +156,17 @@ def spell(
     network, first_nodes, last_nodes = (
         _with_null_ends(network) if ends is None else (network, *ends)
     )
+    printed = (any(each.output != "" for each in lexicon[word]) for word in network.vocabulary)
+    paused = np.array([*printed, False])[network.node_word] & bool(pause)
+    if ends is None:
+        network, paused = _with_shared_pauses(network, paused)
+    kinds, spelling = np.unique(2 * network.node_word + paused, return_inverse=True)
     spellings = _Spellings(pause, penalise_silence)
-    for word in network.vocabulary:
-        spellings.add_word(word, lexicon)
-    spellings.add_null()
-    spelling = network.node_word % (len(network.vocabulary) + 1)
+    for word, has_pause in (divmod(kind, 2) for kind in kinds.tolist()):
+        if word == NULL:
+            spellings.add_null(has_pause)
+        else:
+            spellings.add_word(network.vocabulary[word], lexicon, has_pause)
     arc_starts, junction_starts = (
         np.array(spellings.arc_starts),
         np.array(spellings.junction_starts),
@@ -206,6 +214,24 @@ def _with_null_ends(network: WordNetwork) -> tuple[WordNetwork, np.ndarray, np.n
         end=last,
     )
     return padded, np.array([0]), np.array([last])
+
+
+def _with_shared_pauses(network: WordNetwork, paused: np.ndarray) -> tuple[WordNetwork, np.ndarray]:
+    """Words that can only go on to the same node, as in a loop, pause at one new node before it."""
+    source, nodes = network.source, len(network.node_word)
+    sole = paused[source] & (np.bincount(source, minlength=nodes)[source] == 1)
+    sole &= np.bincount(network.target, sole, nodes)[network.target] > 1
+    after, which = np.unique(network.target[sole], return_inverse=True)
+    target, paused = network.target.copy(), np.append(paused, np.ones(len(after), bool))
+    target[sole], paused[source[sole]] = nodes + which, False
+    shared = replace(
+        network,
+        node_word=np.append(network.node_word, np.full(len(after), NULL)),
+        source=np.append(source, nodes + np.arange(len(after))),
+        target=np.append(target, after),
+        log_probability=np.append(network.log_probability, np.zeros(len(after))),
+    )
+    return shared, paused
 
 
 def without_needless_junctions(graph: UnitGraph) -> UnitGraph:

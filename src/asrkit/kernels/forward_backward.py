@@ -33,7 +33,7 @@ NO_ROOM = math.inf
 class Arrivals(NamedTuple):
     """The jumps of a graph by source, and its links by target."""
 
-    jump_target: np.ndarray  # uint32 (nodes,): undoes `Graph.jump_source`
+    jump_target: np.ndarray  # uint8 (nodes,): undoes `Graph.jump_source`
     start: np.ndarray  # uint32 (places + 1,)
     source: np.ndarray  # uint32 (links,)
     weight: np.ndarray  # float32 (links,)

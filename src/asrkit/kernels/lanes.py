@@ -311,8 +311,9 @@ def permuted(_: Any, lanes: Any, indices: Any, start: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         table = context.make_array(indices)(context, builder, values[1]).data
-        table = builder.bitcast(builder.gep(table, [values[2]]), _INTEGERS.as_pointer())
-        chosen = builder.load(table, align=4)
+        as_bytes = ir.VectorType(ir.IntType(8), LANES).as_pointer()
+        table = builder.bitcast(builder.gep(table, [values[2]]), as_bytes)
+        chosen = builder.zext(builder.load(table, align=1), _INTEGERS)
         if "+avx512f" in context.codegen().magic_tuple()[2]:
             return _pick(builder, values[0], chosen)
         # LLVM finds the instruction only for vectors that fit one register.
@@ -325,7 +326,7 @@ def permuted(_: Any, lanes: Any, indices: Any, start: Any) -> Any:
             )
         return builder.shuffle_vector(*picked, _INTEGERS(list(range(LANES))))
 
-    return (Lanes(Lanes, indices, types.int64), generate) if _holds(indices, types.uint32) else None
+    return (Lanes(Lanes, indices, types.int64), generate) if _holds(indices, types.uint8) else None
 
 
 def _pick(builder: Any, vector: Any, indices: Any) -> Any:

@@ -29,7 +29,7 @@ NO_RECORD = -1
 class Graph(NamedTuple):
     node_row: np.ndarray  # uint32 (nodes,): 16 times the state, where its scores start
     inner: np.ndarray  # float32 (blocks, 3, 16): log probabilities of loop, step and jump into it
-    jump_source: np.ndarray  # uint32 (nodes,): a permutation of each block
+    jump_source: np.ndarray  # uint8 (nodes,): a permutation of the lanes of each block
     # A bit for each node that links leave: for places without a mark, and for those with one.
     linked_lanes: np.ndarray  # uint16 (blocks, 2)
     link_start: np.ndarray  # uint32 (places + 1,)
