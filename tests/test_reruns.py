@@ -3,15 +3,20 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 import soundfile
-from projects import CONFIG, DEMO, Project, contents, differences, models, read_rows
+from projects import CONFIG, DEMO, Project, contents, differences, models, read_rows, train_command
 
 import asrkit
+from asrkit.bundled import ROOT
+from asrkit.errors import InputError
 from asrkit.formats.mlf import read_mlf
 from asrkit.planning import runs, sources
 from asrkit.planning.config import validate
@@ -133,6 +138,50 @@ def test_untouched_inputs_are_not_read_again(finished, monkeypatch):
         assert not finished.train().jobs
 
 
+def as_folder(project, rows):
+    for row in rows:
+        (project.corpus / row["audio"]).with_suffix(".txt").write_text(row["text"], "utf-8")
+    return "audio/voice-m1-0.txt", "audio/new.flac"
+
+
+def as_kaldi_data(project, rows):
+    for name, column in ("wav.scp", "audio"), ("text", "text"):
+        lines = [f"{row['id']} {row[column]}\n" for row in rows]
+        (project.corpus / name).write_text("".join(lines), "utf-8")
+    return "text", "utt2spk"
+
+
+def as_htk_lists(project, rows):
+    (project.corpus / "train.scp").write_text("".join(f"{row['audio']}\n" for row in rows))
+    entries = ["\n".join([f'"*/{row["id"]}.lab"', *row["text"].split(), ".\n"]) for row in rows]
+    (project.corpus / "words.mlf").write_text("".join(["#!MLF!#\n", *entries]), "utf-8")
+    return "words.mlf", "test.scp"
+
+
+@pytest.mark.parametrize("convert", [as_folder, as_kaldi_data, as_htk_lists])
+def test_other_kinds_of_corpus_are_not_read_again(tmp_path, monkeypatch, convert):
+    project = Project(tmp_path).create()
+    edited, added = convert(project, project.rows())
+    (project.corpus / "manifest.csv").unlink()
+    monkeypatch.chdir(tmp_path)
+    settings, take_in = validate(CONFIG | {"corpus": "corpus"}), Mock(wraps=runs.take_in)
+    monkeypatch.setattr(runs, "take_in", take_in)
+
+    def is_read():
+        take_in.reset_mock()
+        with suppress(InputError):
+            run = runs.prepare_run(settings, project.results)
+            run.freeze(run.plan().graph)
+        return take_in.called
+
+    assert [is_read(), is_read()] == [True, False]
+    for name in edited, "audio/voice-m1-1.flac":
+        (project.corpus / name).touch()
+        assert [is_read(), is_read()] == [True, False]
+    (project.corpus / added).touch()
+    assert is_read()
+
+
 def test_one_file_added(finished):
     shutil.copy(DEMO / "audio/voice-m3-0.flac", finished.corpus / "new.flac")
     (row,) = (row for row in read_rows(DEMO) if row["id"] == "voice-m3-0")
@@ -172,6 +221,26 @@ def test_source_of_a_kernel_and_a_new_version(finished, tmp_path):
     assert ran.jobs >= (TRAINING | CHOOSING) - {"hmm0/flat_start"}
     assert "features" not in ran.stages()
     assert finished.train(prepare=partial(take_version, "99")).jobs == finished.first_run.jobs
+
+
+def test_an_edited_kernel_is_compiled_afresh(finished, tmp_path):
+    """The edit is to a module that the kernels call, which numba's own cache would overlook."""
+    package = shutil.copytree(Path(asrkit.__file__).parent, tmp_path / "site/asrkit")
+    for name in "workflow", "config":
+        shutil.copytree(ROOT / name, package / "bundle" / name)
+    source = package / "kernels/gaussians.py"
+    original = source.read_text()
+    variables = {"PYTHONPATH": str(package.parent), "NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+
+    def log_likelihood():
+        return json.loads((finished.results / "hmm1/pass.json").read_text())["log_likelihood"]
+
+    before = log_likelihood()
+    for bonus in 1, 2:
+        source.write_text(original.replace("return top\n", f"return top + {bonus}.0\n"))
+        command = [sys.executable, "-B", "-m", *train_command("--", "hmm1")]
+        subprocess.run(command, cwd=finished.folder, env=os.environ | variables, check=True)
+        assert log_likelihood() == pytest.approx(before + bonus, abs=1e-3)
 
 
 def test_other_recipe_and_no_test_rows_leave_nothing_stale(finished):

@@ -20,8 +20,11 @@ _RANKS = {suffix.lower(): rank for rank, suffix in enumerate(TRANSCRIPT_SUFFIXES
 
 
 def list_files(root: Path) -> list[Path]:
+    return [folder / name for folder, names in walk(root) for name in names]
+
+
+def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
     """Sorted, without hidden files and results. Links are followed, each folder once."""
-    files: list[Path] = []
     entered = set()
     for folder, subfolders, names in os.walk(root, onerror=_refuse, followlinks=True):
         path = Path(folder)
@@ -34,8 +37,7 @@ def list_files(root: Path) -> list[Path]:
             for name in subfolders
             if not (name.startswith((".", "__MACOSX")) or (path / name / STATE_FOLDER).is_dir())
         )
-        files += [path / name for name in sorted(names) if not name.startswith(".")]
-    return files
+        yield path, [name for name in sorted(names) if not name.startswith(".")]
 
 
 def _refuse(error: OSError) -> None:

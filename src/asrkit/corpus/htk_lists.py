@@ -32,15 +32,22 @@ def _usual_lists(folder: Path) -> dict[str, Path]:
     return {split: path for split, path in reversed(named) if path.is_file()}
 
 
-def import_htk(path: Path, settings: CorpusSettings, need_text: bool) -> Corpus:
-    """`path` is the folder that HTK would run in, or a master label file in that folder."""
+def htk_files(path: Path, settings: CorpusSettings) -> tuple[Path, list[Path], dict[str, Path]]:
+    """The folder that HTK would run in, the master label files, and each split's list.
+
+    `path` is that folder, or a master label file in it.
+    """
     root = path if path.is_dir() else path.parent
     mlf_paths = [locate(name, root) for name in settings.mlfs]
     if not mlf_paths:
         mlf_paths = sorted(root.glob("*.mlf")) if path.is_dir() else [path]
-    mlfs = {mlf_path: read_mlf(mlf_path) for mlf_path in mlf_paths}
     lists = {split: locate(name, root) for split, name in settings.lists.items()}
-    lists = lists or _usual_lists(root)
+    return root, mlf_paths, lists or _usual_lists(root)
+
+
+def import_htk(path: Path, settings: CorpusSettings, need_text: bool) -> Corpus:
+    root, mlf_paths, lists = htk_files(path, settings)
+    mlfs = {mlf_path: read_mlf(mlf_path) for mlf_path in mlf_paths}
     problems: list[Problem] = []
     if lists:
         listed = [x for s in SPLITS if s in lists for x in _read_list(lists[s], s, root, problems)]
@@ -102,5 +109,5 @@ def _look_up(utterance: Utterance, names: list[str], path: Path, mlf: Mlf) -> Ut
         if entry := mlf.find_entry(label_path):
             return with_labels(utterance._replace(source=path, line=entry.line), entry.labels)
         if (labels := mlf.find(label_path)) is not None:  # in a folder that the file points to
-            return with_labels(utterance, labels)
+            return with_labels(utterance._replace(source=None, line=None), labels)
     return None

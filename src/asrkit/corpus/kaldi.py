@@ -8,6 +8,7 @@ from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
 from asrkit.errors import Problem
 from asrkit.formats.files import MEGABYTE, read_text
 
+TABLES = ("wav.scp", "text", "utt2spk", "segments")
 TABLE_LIMIT = 1024 * MEGABYTE
 
 Table = dict[str, tuple[str, int]]  # by the first field: the rest of the line, and its number

@@ -1,11 +1,12 @@
 """Recognise the kind of a corpus from its layout, and import it."""
 
+import os
 from dataclasses import fields
 from pathlib import Path
 
-from asrkit.corpus.folders import import_folder, is_audio
-from asrkit.corpus.htk_lists import has_htk_layout, import_htk
-from asrkit.corpus.kaldi import data_folders, import_kaldi
+from asrkit.corpus.folders import import_folder, is_audio, walk
+from asrkit.corpus.htk_lists import has_htk_layout, htk_files, import_htk
+from asrkit.corpus.kaldi import TABLES, data_folders, import_kaldi
 from asrkit.corpus.public import import_public, public_format
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import attach_segments
@@ -13,7 +14,7 @@ from asrkit.corpus.utterances import Corpus
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.manifest import read_manifest
 
-__all__ = ["attach_segments", "load_corpus", "manifest_of"]
+__all__ = ["attach_segments", "corpus_files", "load_corpus"]
 
 MANIFEST_NAMES = ("manifest.csv", "manifest.tsv")
 PUBLIC_FORMATS = ("yesno", "fsdd", "an4")
@@ -49,16 +50,24 @@ def load_corpus(settings: CorpusSettings, need_text: bool = True) -> Corpus:
     return import_public(kind, path, settings)
 
 
-def manifest_of(settings: CorpusSettings) -> Path | None:
-    """The manifest that is the corpus, if it is one."""
-    if not settings.path or settings.format not in ("auto", "manifest"):
-        return None
+def corpus_files(settings: CorpusSettings) -> list[str]:
+    """Those that importing would read or find, other than audio that a list names."""
     path = _find(settings)
-    if path.is_dir() and not _manifest_in(path):
-        return None
-    if settings.format == "auto" and _recognise(path, settings) != "manifest":
-        return None
-    return _manifest_in(path) if path.is_dir() else path
+    kind = _recognise(path, settings) if settings.format == "auto" else settings.format
+    files: list[Path] = []
+    if kind == "manifest":
+        return [str(path / name) for name in MANIFEST_NAMES] if path.is_dir() else [str(path)]
+    if kind == "kaldi":
+        folders = (data_folders(path) or {None: path}).values()
+        return [str(folder / name) for folder in folders for name in TABLES]
+    if kind == "htk":
+        path, files, lists = htk_files(path, settings)
+        if lists:
+            return [*map(str, [*files, *lists.values()])]
+    found = [*map(str, files)]
+    for folder, names in walk(path) if path.is_dir() else ():
+        found += map(f"{folder}{os.sep}".__add__, names)
+    return found
 
 
 def _find(settings: CorpusSettings) -> Path:

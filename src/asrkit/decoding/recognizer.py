@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.decoding.adaptation import Adaptation, adaptable
+from asrkit.decoding.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
 from asrkit.decoding.combination import Listener, listen
 from asrkit.decoding.decoder import Decoder, Path, Task, Weights
 from asrkit.decoding.paths import spoken
@@ -99,7 +99,8 @@ class Recognizer:
             return found
 
         paths = _until_settled(with_fitted_features, paths)
-        return _until_settled(with_fitted_means, paths) if len(folds) > 1 else paths
+        says_enough = len(folds) > 1 and len(batch.frames.values) >= LEAST_FRAMES_FOR_MEANS
+        return _until_settled(with_fitted_means, paths) if says_enough else paths
 
     @cached_property
     def _decoders(self) -> list[Decoder]:

@@ -9,6 +9,7 @@ import json
 import math
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -54,8 +55,8 @@ def read_manifest(
             utterance = Utterance(
                 name or _stem(audio),
                 audio,
-                tuple(words.split()),
-                speaker or None,
+                tuple(map(sys.intern, words.split())),
+                sys.intern(speaker) or None,
                 _SPLITS[split] if split in _SPLITS else _split(split),
                 _seconds(start, "start", delimiter) if start else None,
                 _seconds(end, "end", delimiter) if end else None,

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.files import MEGABYTE, write_text
+from asrkit.formats.files import MEGABYTE, replacing
 from asrkit.formats.labels import Label, format_labels, parse_labels, read_labels
 from asrkit.formats.lists import numbered_lines
 from asrkit.formats.names import field_path, pattern_regex, quote_name, raw_fields
@@ -129,8 +130,19 @@ def _transcription(
 
 
 def write_mlf(path: Path, entries: Iterable[tuple[str, Sequence[Label]]]) -> None:
-    write_text(path, f"{HEADER}\n{''.join(format_mlf_entry(*entry) for entry in entries)}")
+    write_formatted_mlf(path, ((pattern, format_labels(labels)) for pattern, labels in entries))
+
+
+def write_formatted_mlf(path: Path, entries: Iterable[tuple[str, str]]) -> None:
+    """Each entry is a pattern, and the lines of its labels."""
+    texts = chain([f"{HEADER}\n"], starmap(_entry, entries))
+    with replacing(path) as file:
+        file.writelines(text.encode("utf-8", "surrogateescape") for text in texts)
 
 
 def format_mlf_entry(pattern: str, labels: Sequence[Label]) -> str:
-    return f"{quote_name(pattern, True)}\n{format_labels(labels)}.\n"
+    return _entry(pattern, format_labels(labels))
+
+
+def _entry(pattern: str, lines: str) -> str:
+    return f"{quote_name(pattern, True)}\n{lines}.\n"

@@ -55,6 +55,7 @@ class Reader:
     def __init__(self, recordings: Path) -> None:
         self.recordings = RecordingCache(recordings)
         self.corpus = cache(load_corpus)
+        self.sources: set[Path | None] = set()  # of the transcripts
         self._warned: set[Problem] = set()
 
     def warn(self, warnings: Sequence[Problem]) -> None:
@@ -91,6 +92,7 @@ def _take_in(
             return None
 
     corpus = reader.corpus(settings.corpus)
+    reader.sources.update(u.source for u in corpus.utterances)
     _refuse_results_in_corpus(corpus, results)
     if fold:
         corpus = corpus._replace(utterances=fold_splits(corpus.utterances, *fold))

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from asrkit.planning.snapshot import Snapshot, Snapshots, snapshot_terms, take_s
 
 _FROZEN = f"{STATE_FOLDER}/plan.json"
 _RECORDINGS = f"{STATE_FOLDER}/recordings.json"
+Deed = Callable[[JobGraph], None]
 
 
 class Planned(NamedTuple):
@@ -36,8 +37,8 @@ class Run:
     settings: Settings
     folder: ResultsFolder
     snapshots: Snapshots
-    # Saves what spares the next run the reading, once the folder is locked.
-    remember: Callable[[JobGraph], None] | None = None
+    # They save what spares the next run the reading, once the folder is locked.
+    deeds: list[Deed] = field(default_factory=list)
 
     def scattered(self, by_default: bool) -> "Run":
         scatter = by_default if self.settings.scatter is None else self.settings.scatter
@@ -59,13 +60,14 @@ class Run:
         return Planned(graph, targets)
 
     def freeze(self, graph: JobGraph) -> None:
-        """Writes all that the jobs read."""
+        """Writes all that the jobs read, and lets go of it: it grows with the corpus."""
         by_folder, contents = self.snapshots
         self.folder.write_snapshot({path: contents[key] for key, path in graph.files.items()})
         snapshots = {folder: asdict(snapshot) for folder, snapshot in by_folder.items()}
         write_json(self.folder.path / _FROZEN, [self.settings.model_dump(mode="json"), snapshots])
-        if self.remember:
-            self.remember(graph)
+        while self.deeds:
+            self.deeds.pop()(graph)
+        contents.clear()
 
 
 # `asrkit train` reads the corpus before it starts Snakemake, and hands the run over here.
@@ -96,14 +98,14 @@ def prepare_run(settings: Settings, results: Path) -> Run:
         if not is_foreign:
             with suppress(InputError):  # a dry run needs no right to write
                 reader.recordings.save()
-    stamps, unsaved = reader.recordings.stamps, reader.recordings if is_foreign else None
-
-    def remember(graph: JobGraph) -> None:
-        shortcut.leave(snapshots, graph.files, stamps)
-        if unsaved:
-            unsaved.save()
-
-    return Run(settings, folder, snapshots, remember)
+    deeds: list[Deed] = []
+    if shortcut.covers(reader.sources):
+        stamps = reader.recordings.stamps
+        deeds.append(lambda graph: shortcut.leave(snapshots, graph.files, stamps))
+    if is_foreign:
+        recordings = reader.recordings
+        deeds.append(lambda _: recordings.save())
+    return Run(settings, folder, snapshots, deeds)
 
 
 def _take_snapshots(wanted: dict[str, Trial], reader: Reader, results: Path) -> Snapshots:

@@ -1,30 +1,36 @@
 """The last run's snapshots, if no file behind them was touched since.
 
-On a large corpus, checking it and cutting it up would be most of a run with nothing to do. Only a
-manifest allows this, since it names every file that counts.
+On a large corpus, checking it and cutting it up would be most of a run with nothing to do.
 """
 
 import hashlib
-from collections.abc import Mapping
+import marshal
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from asrkit.corpus.loading import manifest_of
+from asrkit.corpus.loading import corpus_files
+from asrkit.corpus.settings import CorpusSettings
 from asrkit.errors import InputError
+from asrkit.formats.audio import AUDIO_SUFFIXES
 from asrkit.formats.files import file_stamp, read_json, write_json
 from asrkit.formats.folders import STATE_FOLDER
 from asrkit.planning.experiments import Trial
-from asrkit.planning.snapshot import Snapshot, Snapshots, snapshot_terms
+from asrkit.planning.snapshot import PLAIN_MARSHAL, Snapshot, Snapshots, snapshot_terms
 from asrkit.planning.sources import code_digest
 
 _FILE = f"{STATE_FOLDER}/shortcut.json"
+_AUDIO = tuple(AUDIO_SUFFIXES)
 
 
 class Shortcut:
     def __init__(self, trials: Mapping[str, Trial], results: Path) -> None:
         """To be made before the inputs are read, so that a change during the reading shows."""
-        terms = {folder: _terms(trial) for folder, trial in trials.items()}
+        self._watched: set[str] = set()
+        self._corpus_digest = cache(self._watch)
+        terms = {folder: self._terms_of(trial) for folder, trial in trials.items()}
         self._terms = [code_digest("planning.shortcut", "planning.intake"), terms]
         self._is_possible = all(terms.values())
         self._results = results
@@ -41,24 +47,41 @@ class Shortcut:
         except (InputError, OSError, TypeError, ValueError):
             return None
 
+    def covers(self, sources: Collection[Path | None]) -> bool:
+        """Whether a change to any of the files that the transcripts came from would show."""
+        return self._is_possible and self._watched.issuperset(map(str, sources))
+
     def leave(self, taken: Snapshots, places: Mapping[str, str], stamps: Mapping[str, int]) -> None:
         """`places` are those of the snapshots' files, by digest. `stamps` are the audio's."""
-        if self._is_possible:
-            snapshots = [(name, asdict(each)) for name, each in taken.by_folder.items()]
-            files = [(key, name, _checksum(taken.contents[key])) for key, name in places.items()]
-            record = [self._terms, [*stamps], [*stamps.values()], snapshots, files]
-            write_json(self._results / _FILE, record, compact=True)
+        snapshots = [(name, asdict(each)) for name, each in taken.by_folder.items()]
+        files = [(key, name, _checksum(taken.contents[key])) for key, name in places.items()]
+        record = [self._terms, [*stamps], [*stamps.values()], snapshots, files]
+        write_json(self._results / _FILE, record, compact=True)
+
+    def _terms_of(self, trial: Trial) -> list[Any] | None:
+        settings = trial.settings
+        # That recipe also looks for label files beside the audio.
+        if settings.recipe == "isolated":
+            return None
+        names = settings.lexicon, settings.grammar, settings.lm, settings.tying.questions
+        stamps = [[path, _stamp(path)] for path in (str(Path(n).absolute()) for n in names if n)]
+        corpus = self._corpus_digest(settings.corpus)
+        # Relative names in a list may count from the working folder.
+        return [snapshot_terms(settings), str(trial.fold), stamps, corpus, str(Path.cwd())]
+
+    def _watch(self, corpus: CorpusSettings) -> str:
+        """Of audio the names are enough here: what is used is stamped as it is read."""
+        paths = corpus_files(corpus)
+        stamps = {path: _stamp(path) for path in paths if not path.endswith(_AUDIO)}
+        self._watched.update(stamps)
+        return _checksum(marshal.dumps([paths, [*stamps.values()]], PLAIN_MARSHAL))
 
 
-def _terms(trial: Trial) -> list[Any] | None:
-    settings = trial.settings
-    # That recipe also looks for label files beside the audio.
-    if settings.recipe == "isolated" or not (manifest := manifest_of(settings.corpus)):
+def _stamp(path: str) -> int | None:
+    try:
+        return file_stamp(path)
+    except (OSError, ValueError):
         return None
-    names = manifest, settings.lexicon, settings.grammar, settings.lm, settings.tying.questions
-    paths = [Path(name).absolute() for name in names if name]
-    stamps = [[str(path), path.exists() and file_stamp(path)] for path in paths]
-    return [snapshot_terms(settings), str(trial.fold), stamps]
 
 
 def _checksum(content: bytes) -> str:

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from asrkit.corpus.groups import speaker_groups, stable_hash
 from asrkit.corpus.lexicon import SILENCE, is_silence, printed_words, units_of
 from asrkit.corpus.splits import assign_splits
+from asrkit.corpus.training_text import Row, as_columns
 from asrkit.corpus.utterances import HELD_BACK, TRAINING_SPLITS, Utterance
 from asrkit.formats.dictionary import Lexicon
 from asrkit.formats.files import file_digest
@@ -26,11 +27,12 @@ from asrkit.planning.intake import Intake, has_phones, segment_unit
 from asrkit.planning.settings import OF_THE_WHOLE_RUN, Settings
 
 NOT_HELD = -1
-_PLAIN_MARSHAL = 2  # several times faster than JSON; in later versions equal values may differ
+PLAIN_MARSHAL = 2  # several times faster than JSON; in later versions equal values may differ
 # Dev data is scarce below this many words. Folds are added while they cost little.
 ENOUGH_DEV_WORDS = 500
 MOST_FOLDS = 3
 SCARCE_SECONDS = 1200
+TASK_LEXICON_RATIO = 2
 LONG_SECONDS = 40  # a flat start cannot align a longer utterance
 
 
@@ -103,7 +105,7 @@ def _as_json(value: Any) -> bytes:
 def _digest(name: str, value: Any, content: bytes) -> str:
     """Where the user's files lie is left out, so a corpus that moves is still the same."""
     if name.startswith("audio/"):
-        content = marshal.dumps([row[:2] + row[3:] for row in value], _PLAIN_MARSHAL)
+        content = marshal.dumps([row[:2] + row[3:] for row in value], PLAIN_MARSHAL)
     elif name == "task.json":
         pins = {key: value[key] and value[key][1] for key in ("source", "whole_lexicon")}
         content = _as_json(value | pins)
@@ -137,11 +139,11 @@ def _training(intake: Intake, lexicon: Lexicon, held: dict[str, int]) -> dict[st
         offset = u.start or 0.0
         return [(a - offset, b - offset, segment_unit(name, lexicon)) for a, b, name in u.segments]
 
-    rows = {
-        u.id: (u.words, held.get(u.id, NOT_HELD), u.segments and segments(u))
+    rows = (
+        (u.id, Row(u.words, held.get(u.id, NOT_HELD), u.segments and segments(u)))
         for u in sorted(intake.training, key=attrgetter("id"))
-    }
-    return {"lexicon": lexicon, "rows": rows}
+    )
+    return as_columns(lexicon, rows)
 
 
 def _audio_shards(
@@ -177,6 +179,9 @@ def _task(
         words, source = set(trained), None
         if settings.lm == "bigram":
             kind = "bigram"
+            # A lexicon with few other words was written for this task, and smoothing admits them.
+            if intake.lexicon and len(intake.lexicon) <= TASK_LEXICON_RATIO * len(trained):
+                words |= intake.lexicon.keys()
         elif settings.lm:
             kind, source, words = "arpa", settings.lm, words | set(intake.lm_words)
         else:

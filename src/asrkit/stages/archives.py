@@ -1,8 +1,8 @@
 """Feature archives: `values.f32` holds the frames end to end, and `index.json` says whose."""
 
+import sys
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class Archive:
         self.speed: float = index["speed"]
         self.dimensions: int = index["dimensions"]
         self.ids: list[str] = index["ids"]
-        self.groups: list[str] = index["groups"]
+        self.groups: list[str] = [*map(sys.intern, index["groups"])]
         self.starts = run_starts(np.array(index["frames"], np.int64))
         if path.stat().st_size != self.starts[-1] * self.dimensions * VALUE.itemsize:
             raise damaged(path)
@@ -43,14 +43,19 @@ class Chunk:
     archive: Archive
     rows: tuple[int, ...]
 
-    @cached_property
+    @property
     def ids(self) -> tuple[str, ...]:
         return tuple(self.archive.ids[row] for row in self.rows)
 
-    @cached_property
+    @property
     def speakers(self) -> tuple[str | None, ...]:
         groups = self.archive.groups
         return tuple(self.at_speed(groups[row]) if groups[row] else None for row in self.rows)
+
+    @property
+    def length(self) -> int:
+        rows = np.array(self.rows)
+        return int((self.archive.starts[rows + 1] - self.archive.starts[rows]).sum())
 
     @property
     def key(self) -> tuple:
@@ -62,7 +67,7 @@ class Chunk:
 
     def read(self) -> Batch:
         archive, rows = self.archive, np.array(self.rows)
-        starts = run_starts(np.diff(archive.starts)[rows])
+        starts = run_starts(archive.starts[rows + 1] - archive.starts[rows])
         values = np.empty((starts[-1], archive.dimensions), VALUE)
         runs = [0, *np.flatnonzero(np.diff(rows) != 1) + 1, len(rows)]
         with archive.path.open("rb") as file:

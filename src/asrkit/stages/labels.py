@@ -1,10 +1,10 @@
 """The training transcripts, in words and in units."""
 
+from asrkit.formats.files import read_json
 from asrkit.stages.call import Call
-from asrkit.stages.transcripts import read_transcripts, write_transcripts
+from asrkit.stages.transcripts import write_transcripts
 
 
 def run(call: Call) -> str:
-    transcripts = read_transcripts(call.input("training"))
-    write_transcripts(call, transcripts)
+    transcripts = write_transcripts(call, read_json(call.input("training")))
     return f"{len(transcripts.rows):,} transcripts over {len(transcripts.lexicon):,} words"

@@ -1,27 +1,44 @@
-"""What one job made and the next would make again. Jobs that share a process share it."""
+"""What one job made and the next would make again. Jobs that share a process share it.
+
+A key must stand for the content of all that `make` reads. Nobody may change a value.
+"""
 
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from cachetools import RRCache
+from cachetools import Cache, LRUCache
 
 from asrkit.formats.files import MEGABYTE
 
 Value = TypeVar("Value")
-MAX_BYTES = 384 * MEGABYTE
-# Passes read in a circle, so dropping the oldest would drop just what is needed next.
-_kept: RRCache[Hashable, tuple[Any, int]] = RRCache(MAX_BYTES, getsizeof=lambda entry: entry[1])
+MAX_BYTES = 256 * MEGABYTE
+MOST_OF_A_KIND = 160 * MEGABYTE
+_kept: Cache[Hashable, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=lambda entry: entry[1])
+_latest: Cache[str, tuple[Hashable, Any]] = LRUCache(8)
 _lock = threading.Lock()
 
 
-def remembered(key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
-    """`key` must stand for the content of all that `make` reads. Nobody may change the value."""
+def remembered(key: Hashable, make: Callable[[], Value], size: int, whole: int) -> Value:
+    """One part, of about `size` bytes, of a `whole` that a pass goes through.
+
+    Passes read in a circle, so a part is of no use unless all the others fit beside it.
+    """
+    if whole > MOST_OF_A_KIND:
+        return make()
     with _lock:
         if key in _kept:
             return _kept[key][0]
     value = make()
-    if (weight := size(value)) <= MAX_BYTES // 2:
-        with _lock:
-            _kept[key] = value, weight
+    with _lock:
+        _kept[key] = value, size
     return value
+
+
+def latest(kind: str, key: Hashable, make: Callable[[], Value]) -> Value:
+    """One value of each kind is kept."""
+    with _lock:
+        if kind not in _latest or _latest[kind][0] != key:
+            _latest.pop(kind, None)
+            _latest[kind] = key, make()
+        return _latest[kind][1]

@@ -1,6 +1,7 @@
 """For each word of the training transcripts, the pronunciation that was spoken."""
 
 from asrkit.corpus.lexicon import is_silence
+from asrkit.corpus.training_text import as_columns
 from asrkit.decoding.decoder import Decoder, Task, words_of
 from asrkit.decoding.system import load_system
 from asrkit.formats.dictionary import Lexicon
@@ -8,7 +9,7 @@ from asrkit.graphs.networks import word_choice
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.tally import Measurer, Tally, gather
-from asrkit.stages.transcripts import VARIANT, Transcripts, read_transcripts, write_transcripts
+from asrkit.stages.transcripts import VARIANT, read_transcripts, write_transcripts
 
 
 def run(call: Call) -> str:
@@ -19,11 +20,11 @@ def run(call: Call) -> str:
         for word in sorted(_with_choices(transcripts.lexicon))
         for number, each in enumerate(transcripts.lexicon[word])
     }
-    rows = {
-        name: row._replace(words=chosen.get(name, row.words))
+    rows = (
+        (name, row._replace(words=chosen.get(name, row.words)))
         for name, row in transcripts.rows.items()
-    }
-    write_transcripts(call, Transcripts(transcripts.lexicon | variants, rows))
+    )
+    write_transcripts(call, as_columns(transcripts.lexicon | variants, rows))
     return f"chose among the pronunciations in {len(chosen):,} utterances"
 
 
@@ -39,7 +40,7 @@ def measurer(call: Call) -> Measurer:
     decoder = Decoder(system, Task(word_choice([], False), lexicon), beam=0)
 
     def measure(chunk: Chunk) -> Tally:
-        said = [transcripts.rows[name].words for name in chunk.ids]
+        said = [transcripts.row(name).words for name in chunk.ids]
         paths = decoder.align(system.front_end.apply(chunk.read()), said)
         tally = Tally()
         for name, words, path in zip(chunk.ids, said, paths, strict=True):
@@ -50,9 +51,7 @@ def measurer(call: Call) -> Measurer:
                 tally.rows[name] = [next(variants) if word in choices else word for word in words]
         return tally
 
-    return Measurer(
-        measure, {name for name, row in transcripts.rows.items() if choices.intersection(row.words)}
-    )
+    return Measurer(measure, transcripts.with_any(choices))
 
 
 def _with_choices(lexicon: Lexicon) -> set[str]:

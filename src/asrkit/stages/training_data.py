@@ -16,13 +16,15 @@ from asrkit.graphs.spelling import Spelling
 from asrkit.graphs.states import StateGraph
 from asrkit.graphs.units import UnitGraph
 from asrkit.models.questions import base_phone
-from asrkit.stages.archives import Chunk
+from asrkit.stages.archives import VALUE, Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.memory import remembered
 from asrkit.stages.tally import Measurer, Tally
 from asrkit.stages.transcripts import read_transcripts
 from asrkit.training.posteriors import Posteriors
 from asrkit.training.statistics import Accumulator
+
+_GRAPH_BYTES_A_FRAME = 20
 
 
 class Aligned(NamedTuple):
@@ -42,6 +44,7 @@ class TrainingData:
         self.spelling = spelling or self.system.spelling
         self.lexicon = self.spelling.lexicon(self.transcripts.lexicon)
         self.accumulator = Accumulator(self.system.models)
+        self._values = sum(path.stat().st_size for path in call.inputs.get("values", ())) // 4
         self._beams = [*call.settings["beams"], math.inf]
 
     def measurer(self, sums_of: Callable[[Aligned], dict[str, np.ndarray]]) -> Measurer:
@@ -56,17 +59,22 @@ class TrainingData:
         return Measurer(measure, self.rows)
 
     def _align(self, chunk: Chunk) -> Aligned:
+        archive, dimensions = chunk.archive, self.system.models.dimensions
+        length, whole = chunk.length, self._values // archive.dimensions
         if self.system.front_end.normalisation == "none":
             frames = self.frames(chunk.read())  # as cheap to read as to keep
         else:
-            key = chunk.key, self._front_end_key
-            frames = remembered(key, lambda: self.frames(chunk.read()), _bytes)
+            frames = remembered(
+                (chunk.key, self._front_end_key),
+                lambda: self.frames(chunk.read()),
+                *(count * dimensions * VALUE.itemsize for count in (length, whole)),
+            )
         units = remembered(
             (self.transcripts.digest, self.spelling, chunk.ids),
             lambda: self.spelling.transcripts(
                 [self.rows[i].words for i in chunk.ids], self.lexicon
             ),
-            lambda graph: 48 * len(graph.unit) + 100 * len(graph.units),
+            *(count * _GRAPH_BYTES_A_FRAME for count in (length, whole)),
         )
         modelled, known = units, self.system.models.names
         if self.spelling != self.system.spelling:
@@ -91,7 +99,3 @@ class TrainingData:
         for array in front_end.mean, front_end.variance, front_end.matrix, *transforms.values():
             digest.update(b"-" if array is None else array.tobytes())
         return front_end.normalisation, front_end.splice, tuple(transforms), digest.digest()
-
-
-def _bytes(frames: Frames) -> int:
-    return frames.values.nbytes

@@ -1,0 +1,93 @@
+"""The training transcripts by column, so that a large corpus takes little memory."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from asrkit.corpus.lexicon import lexicon_from_json
+from asrkit.formats.dictionary import Lexicon
+from asrkit.ragged import run_starts
+
+
+class Row(NamedTuple):
+    words: Sequence[str]
+    fold: int  # in which it is held back; negative if in none
+    segments: Sequence[Sequence]  # start, end and unit
+
+
+def as_columns(lexicon: Lexicon, rows: Iterable[tuple[str, Row]]) -> dict[str, Any]:
+    """Plain values, for JSON. A word is its number in the lexicon."""
+    number = {word: index for index, word in enumerate(lexicon)}
+    ids, folds, lengths, segments = [], [], [], {}
+    words: list[int] = []
+    for name, row in rows:
+        ids.append(name)
+        folds.append(row.fold)
+        lengths.append(len(row.words))
+        words += map(number.__getitem__, row.words)
+        if row.segments:
+            segments[name] = row.segments
+    columns = {"ids": ids, "folds": folds, "lengths": lengths, "words": words}
+    return {"lexicon": lexicon, **columns, "segments": segments}
+
+
+class Transcripts:
+    def __init__(self, columns: dict[str, Any], digest: str = "") -> None:
+        self.lexicon, self.digest = lexicon_from_json(columns["lexicon"]), digest
+        self._numbers = {name: index for index, name in enumerate(columns["ids"])}
+        self._folds, self._segments = np.array(columns["folds"], np.int8), columns["segments"]
+        self._starts, self._words = run_starts(columns["lengths"]), np.array(columns["words"], "i4")
+
+    @property
+    def rows(self) -> "Rows":
+        return Rows(self, b"\1" * len(self._folds))
+
+    def trained_on(self, leave_out: int | None) -> "Rows":
+        return self.rows if leave_out is None else Rows(self, (self._folds != leave_out).tobytes())
+
+    def held_back(self, fold: int | None) -> "Rows":
+        return Rows(self, (self._folds == fold).tobytes())
+
+    def with_any(self, words: set[str]) -> "Rows":
+        counts = run_starts(np.array([word in words for word in self.lexicon], bool)[self._words])
+        return Rows(self, (np.diff(counts[self._starts]) > 0).tobytes())
+
+    @cached_property
+    def _vocabulary(self) -> np.ndarray:
+        return np.array(list(self.lexicon), object)
+
+    def row(self, name: str) -> Row:
+        index = self._numbers[name]
+        words = self._vocabulary[self._words[self._starts[index] : self._starts[index + 1]]]
+        return Row(words.tolist(), int(self._folds[index]), self._segments.get(name, ()))
+
+    @property
+    def numbers(self) -> Mapping[str, int]:
+        return self._numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(Mapping[str, Row]):
+    """Some of the transcripts, by id."""
+
+    transcripts: Transcripts
+    chosen: bytes  # one for each row
+
+    def __contains__(self, name: object) -> bool:
+        index = self.transcripts.numbers.get(str(name))
+        return index is not None and bool(self.chosen[index])
+
+    def __getitem__(self, name: str) -> Row:
+        if name not in self:
+            raise KeyError(name)
+        return self.transcripts.row(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return compress(self.transcripts.numbers, self.chosen)
+
+    def __len__(self) -> int:
+        return self.chosen.count(1)
