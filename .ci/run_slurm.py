@@ -29,6 +29,7 @@ SCHEDULE = {
     "training": {"passes": 1, "mixtures": [2], "passes_after_split": [1]},
 }
 QUEUED_RULES = {"rule_features", "rule_flat_start", "rule_accumulate"}
+MOST_GROUPS = 4  # the training, the features of each test shard, and the results
 PATIENCE = 600  # seconds, before it counts as hung
 
 SLURM_CONF = """\
@@ -139,21 +140,38 @@ def models(results: Path) -> dict[Path, bytes]:
     return {path.relative_to(results): path.read_bytes() for path in files}
 
 
-def check(work: Path) -> None:
-    (work / "config.yaml").write_text(json.dumps(SCHEDULE))
-    # The kernel cache is cold, so the first jobs all compile and fill it at once.
-    os.environ["NUMBA_CACHE_DIR"] = str(work / "kernels")
-    run = train(
-        work, "cluster", "--workflow-profile=slurm", "--slurm-status-command=squeue",
+def train_on_slurm(work: Path, results: str) -> subprocess.Popen:
+    return train(
+        work, results, "--workflow-profile=slurm", "--slurm-status-command=squeue",
         "--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1",
         "--slurm-no-account",
     )  # fmt: skip
-    logs = work / "cluster" / ".snakemake" / "slurm_logs"
-    cancelled = cancel_in_mid_pass(run, logs)
-    if run.wait(PATIENCE) or train(work, "local").wait(PATIENCE):
-        for log in logs.glob("**/*.log"):
+
+
+def finish(run: subprocess.Popen, results: Path) -> None:
+    if run.wait(PATIENCE):
+        for log in results.glob(".snakemake/slurm_logs/**/*.log"):
             print(f"{log}:\n{log.read_text()}")
-        sys.exit("training failed")
+        sys.exit(f"training in {results.name} failed")
+
+
+def compare(results: Path, local_results: Path) -> None:
+    cluster, local = models(results), models(local_results)
+    if Path("hmm3/hmmdefs") not in local:
+        sys.exit("the local run left no hmm3 to compare")
+    if different := sorted(str(p) for p in cluster | local if cluster.get(p) != local.get(p)):
+        sys.exit(f"not the same as in the local run: {', '.join(different)}")
+    print(f"{results.name}: {len(local)} files are the same as in a local run")
+
+
+def check_scattered(work: Path) -> None:
+    (work / "config.yaml").write_text(json.dumps(SCHEDULE))
+    # The kernel cache is cold, so the first jobs all compile and fill it at once.
+    os.environ["NUMBA_CACHE_DIR"] = str(work / "kernels")
+    run = train_on_slurm(work, "scattered")
+    cancelled = cancel_in_mid_pass(run, work / "scattered" / ".snakemake" / "slurm_logs")
+    finish(run, work / "scattered")
+    finish(train(work, "local"), work / "local")
     queued = sorted(jobs("--states=all"), key=lambda job: int(job[0]))
     print("\n".join(" ".join(job) for job in queued))
     if [state for _, state, what in queued if what == cancelled] != ["CANCELLED", "COMPLETED"]:
@@ -162,12 +180,16 @@ def check(work: Path) -> None:
         sys.exit("a job failed that was not cancelled")
     if (rules := {what.split("_wildcards")[0] for _, _, what in queued}) != QUEUED_RULES:
         sys.exit(f"the queued rules should be {QUEUED_RULES}, and were {rules}")
-    cluster, local = models(work / "cluster"), models(work / "local")
-    if Path("hmm3/hmmdefs") not in local:
-        sys.exit("the local run left no hmm3 to compare")
-    if different := sorted(str(p) for p in cluster | local if cluster.get(p) != local.get(p)):
-        sys.exit(f"not the same as in the local run: {', '.join(different)}")
-    print(f"{len(queued)} Slurm jobs, one retried; {len(local)} files the same as in a local run")
+    compare(work / "scattered", work / "local")
+
+
+def check_grouped(work: Path) -> None:
+    (work / "config.yaml").write_text(json.dumps(SCHEDULE | {"scatter": False}))
+    before = len(jobs("--states=all"))
+    finish(train_on_slurm(work, "grouped"), work / "grouped")
+    if (queued := len(jobs("--states=all")) - before) > MOST_GROUPS:
+        sys.exit(f"the steps were not grouped: {queued} jobs were queued")
+    compare(work / "grouped", work / "local")
 
 
 def main() -> None:
@@ -177,7 +199,8 @@ def main() -> None:
         work = Path(sys.argv[2])
         isolate(work)
         start_slurm(work)
-        check(work)
+        check_scattered(work)
+        check_grouped(work)
         return
     with tempfile.TemporaryDirectory(prefix="asrkit-slurm-") as scratch:
         inside = [sys.executable, __file__, "--inside", scratch]

@@ -6,6 +6,8 @@ rule clone:
         **plan.outputs("clone"),
     log:
         plan.log("clone"),
+    group:
+        plan.group("training")
     localrule: True
     params:
         settings=plan.settings("clone"),
@@ -21,6 +23,8 @@ rule tie:
         **plan.outputs("tie"),
     log:
         plan.log("tie"),
+    group:
+        plan.group("training")
     localrule: plan.is_scattered
     threads: plan.threads("tie")
     resources:

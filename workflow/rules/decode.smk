@@ -21,6 +21,8 @@ rule decode:
         **plan.outputs("decode"),
     log:
         plan.log("decode"),
+    group:
+        plan.group("results")
     localrule: plan.is_scattered
     threads: plan.threads("decode")
     resources:

@@ -6,6 +6,8 @@ rule features:
         **plan.outputs("features"),
     log:
         plan.log("features"),
+    group:
+        plan.group("training")
     threads: plan.threads("features")
     resources:
         **plan.resources("features"),

@@ -6,6 +6,8 @@ rule flat_start:
         **plan.outputs("flat_start"),
     log:
         plan.log("flat_start"),
+    group:
+        plan.group("training")
     threads: plan.threads("flat_start")
     resources:
         **plan.resources("flat_start"),
@@ -23,6 +25,8 @@ rule bootstrap:
         **plan.outputs("bootstrap"),
     log:
         plan.log("bootstrap"),
+    group:
+        plan.group("training")
     threads: plan.threads("bootstrap")
     resources:
         **plan.resources("bootstrap"),

@@ -6,6 +6,8 @@ rule labels:
         **plan.outputs("labels"),
     log:
         plan.log("labels"),
+    group:
+        plan.group("training")
     localrule: True
     params:
         settings=plan.settings("labels"),
@@ -21,6 +23,8 @@ rule realign:
         **plan.outputs("realign"),
     log:
         plan.log("realign"),
+    group:
+        plan.group("training")
     localrule: plan.is_scattered
     threads: plan.threads("realign")
     resources:
@@ -39,6 +43,8 @@ rule audit:
         **plan.outputs("audit"),
     log:
         plan.log("audit"),
+    group:
+        plan.group("results")
     localrule: plan.is_scattered
     threads: plan.threads("audit")
     resources:

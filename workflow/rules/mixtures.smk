@@ -6,6 +6,8 @@ rule split:
         **plan.outputs("split"),
     log:
         plan.log("split"),
+    group:
+        plan.group("training")
     localrule: True
     params:
         settings=plan.settings("split"),

@@ -6,6 +6,8 @@ rule prototypes:
         **plan.outputs("prototypes"),
     log:
         plan.log("prototypes"),
+    group:
+        plan.group("training")
     localrule: True
     params:
         settings=plan.settings("prototypes"),
@@ -21,6 +23,8 @@ rule durations:
         **plan.outputs("durations"),
     log:
         plan.log("durations"),
+    group:
+        plan.group("training")
     localrule: True
     params:
         settings=plan.settings("durations"),

@@ -6,6 +6,8 @@ rule reestimate:
         **plan.outputs("reestimate"),
     log:
         plan.log("reestimate"),
+    group:
+        plan.group("training")
     localrule: plan.is_scattered
     threads: plan.threads("reestimate")
     resources:

@@ -24,6 +24,8 @@ rule report:
         report=shown["report"],
     log:
         plan.log("report"),
+    group:
+        plan.group("results")
     localrule: True
     params:
         settings=plan.settings("report"),

@@ -6,6 +6,8 @@ rule score:
         **plan.outputs("score"),
     log:
         plan.log("score"),
+    group:
+        plan.group("results")
     localrule: True
     params:
         settings=plan.settings("score"),
@@ -21,6 +23,8 @@ rule summary:
         **plan.outputs("summary"),
     log:
         plan.log("summary"),
+    group:
+        plan.group("results")
     localrule: True
     params:
         settings=plan.settings("summary"),

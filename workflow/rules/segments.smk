@@ -6,6 +6,8 @@ rule initialise:
         **plan.outputs("initialise"),
     log:
         plan.log("initialise"),
+    group:
+        plan.group("training")
     threads: plan.threads("initialise")
     resources:
         **plan.resources("initialise"),
@@ -23,6 +25,8 @@ rule converge:
         **plan.outputs("converge"),
     log:
         plan.log("converge"),
+    group:
+        plan.group("training")
     threads: plan.threads("converge")
     resources:
         **plan.resources("converge"),

@@ -38,6 +38,8 @@ rule final:
         **plan.outputs("final"),
     log:
         plan.log("final"),
+    group:
+        plan.group("results")
     localrule: True
     params:
         settings=plan.settings("final"),

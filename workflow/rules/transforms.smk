@@ -6,6 +6,8 @@ rule lda:
         **plan.outputs("lda"),
     log:
         plan.log("lda"),
+    group:
+        plan.group("training")
     localrule: plan.is_scattered
     threads: plan.threads("lda")
     resources:
@@ -24,6 +26,8 @@ rule mllt:
         **plan.outputs("mllt"),
     log:
         plan.log("mllt"),
+    group:
+        plan.group("training")
     localrule: plan.is_scattered
     threads: plan.threads("mllt")
     resources:
@@ -42,6 +46,8 @@ rule adapt:
         **plan.outputs("adapt"),
     log:
         plan.log("adapt"),
+    group:
+        plan.group("training")
     localrule: plan.is_scattered
     threads: plan.threads("adapt")
     resources:

@@ -39,9 +39,13 @@ def config_freezer(workflow: Any, results: Path) -> Callable[[], None]:
 
 def job_threads(workflow: Any, job: Job) -> int:
     """On one machine a job that reads audio takes all cores."""
-    if workflow.non_local_exec or workflow.remote_exec or _has_cluster_profile(workflow):
+    if is_on_cluster(workflow):
         return resources.threads(job)
     return (workflow.resource_settings.cores or 1) if job.seconds else 1
+
+
+def is_on_cluster(workflow: Any) -> bool:
+    return workflow.non_local_exec or workflow.remote_exec or _has_cluster_profile(workflow)
 
 
 def _has_cluster_profile(workflow: Any) -> bool:

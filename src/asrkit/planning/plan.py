@@ -78,6 +78,10 @@ class Plan:
                 named[job.folder] = [self._path(job.output("hmmdefs"))]
         return named
 
+    def group(self, name: str) -> str | None:
+        """On a cluster, steps that are not scattered share a job, and wait for the queue once."""
+        return name if hosting.is_on_cluster(self._workflow) and not self.is_scattered else None
+
     def job(self, stage: str, wildcards: Any) -> Job:
         return self._jobs[stage, wildcards.folder]
 
@@ -105,12 +109,14 @@ class Plan:
 
     def resources(self, stage: str) -> dict[str, Callable[..., int]]:
         corpus = resources.corpus_seconds(list(self._jobs.values()))
+        # Snakemake adds up the times in a group, whose first step alone has to start up.
+        starts_up = not self.group(stage) or stage in resources.STARTING_STAGES
         return {
             "mem_mb": lambda wildcards, threads, attempt: resources.megabytes(
                 self.job(stage, wildcards), corpus, threads, attempt
             ),
             "runtime": lambda wildcards, threads, attempt: resources.minutes(
-                self.job(stage, wildcards), threads, attempt
+                self.job(stage, wildcards), threads, attempt, starts_up
             ),
         }
 

@@ -13,6 +13,7 @@ MOST_THREADS = 8  # a wider job waits longer in the queue; more shards spread th
 SECONDS_FOR_A_THREAD = HOUR
 
 START_MINUTES = 10  # for starting Snakemake and compiling the kernels
+STARTING_STAGES = ("features", "tune", "audit")  # others may follow them in a group
 # CPU seconds for a second of audio. Tuning decodes many times, and converging makes many passes.
 _COST = {
     "features": 0.01,
@@ -42,9 +43,10 @@ def megabytes(job: Job, corpus_seconds: float, threads: int, attempt: int) -> in
     return math.ceil(BASE_MB + THREAD_MB * threads + data) * 2 ** (attempt - 1)
 
 
-def minutes(job: Job, threads: int, attempt: int) -> int:
+def minutes(job: Job, threads: int, attempt: int, starts_up: bool = True) -> int:
     cost = _COST.get(job.settings.get("stage", job.stage), _USUAL_COST)
-    return math.ceil(START_MINUTES + cost * _seconds_read(job) / threads / 60) * 2 ** (attempt - 1)
+    start = START_MINUTES if starts_up else 1
+    return math.ceil(start + cost * _seconds_read(job) / threads / 60) * 2 ** (attempt - 1)
 
 
 def corpus_seconds(jobs: list[Job]) -> float:

@@ -1,10 +1,15 @@
-"""C's " %e" for whole arrays at once, by table look-up."""
+"""C's " %e" for whole arrays at once, written and read."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 _LIMIT = 45  # float32 has no exponent beyond this
 _BLOCK = 16384  # numbers at a time, so that the work stays in the cache
 _SCALES = 10.0 ** (6 - np.arange(-_LIMIT, _LIMIT + 1))
+_BEFORE_E = len("-1.234567")
+_PLACES = 10 ** np.arange(6, -1, -1, dtype=np.float32)
+_POWERS = np.array([float(10**power) for power in range(106)])
 
 
 def _pieces(texts: list[str], position: int) -> np.ndarray:
@@ -43,3 +48,28 @@ def _format_block(values: np.ndarray) -> list[bytes]:
     words[:, :-1, 1] = _MIDDLES.take(digits - 1000 * heads) | _TAILS.take(exponents)
     words[:, -1] = ord("\n"), ord("|")
     return words.tobytes().translate(None, b"\0").split(b"|")[:-1]  # faster than splitlines
+
+
+def parse_rows(lines: Sequence[str], count: int) -> np.ndarray | None:
+    """`count` numbers from each line, if they are all in just that form."""
+    text = np.frombuffer(" ".join([" " * _BEFORE_E, *lines, " " * 4]).encode("latin-1"), np.uint8)
+    at = np.flatnonzero(text == ord("e"))
+    ends = _BEFORE_E + np.cumsum([len(line) + 1 for line in lines])
+    if not np.array_equal(np.searchsorted(at, ends), count * np.arange(1, len(lines) + 1)):
+        return None
+    sign, whole, point, *decimals, _, direction, tens, units, after = (
+        np.lib.stride_tricks.sliding_window_view(text, _BEFORE_E + 5)[at - _BEFORE_E].T.copy()
+    )
+    digits = np.array([whole, *decimals, tens, units]) - ord("0")
+    negative, small = sign == ord("-"), direction == ord("-")
+    is_plain = (point == ord(".")) & (small | (direction == ord("+"))) & (after <= ord(" "))
+    blanks = sum(np.count_nonzero(text == blank) for blank in b" \r\n")
+    written = (_BEFORE_E + 3) * len(at) + np.count_nonzero(negative)
+    if not is_plain.all() or digits.max(initial=0) > 9 or written + blanks != len(text):
+        return None
+    values = (_PLACES @ digits[:7].astype(np.float32)).astype(np.float64)
+    exponent = 10 * digits[7].astype(np.intp) + digits[8]
+    power = np.where(small, -exponent, exponent) - 6
+    # Small powers of ten are exact and their inverses are not, so dividing rounds correctly.
+    values = values * _POWERS.take(power, mode="clip") / _POWERS.take(-power, mode="clip")
+    return np.where(negative, -values, values).reshape(len(lines), count)

@@ -9,6 +9,7 @@ import numpy as np
 
 from asrkit.errors import Problem, raise_problems
 from asrkit.formats.files import MEGABYTE, read_bytes
+from asrkit.formats.hmmdefs.numbers import parse_rows
 from asrkit.formats.hmmdefs.parsing import SUM_TOLERANCE, Array, Definitions
 from asrkit.formats.hmmdefs.tokens import FLOOR_MACRO, Source
 from asrkit.formats.model_set import ModelSet, without_unused
@@ -107,6 +108,8 @@ def _missing(found: Definitions, names: dict[str, str]) -> Iterator[Problem]:
 
 def _convert(arrays: list[Array], count: int) -> np.ndarray:
     """One row of `count` numbers for each array."""
+    if (rows := parse_rows([array.text for array in arrays], count)) is not None:
+        return rows
     lines = [array.text.replace("\n", " ").replace("\r", " ") for array in arrays]
     if all(line and not line.isspace() for line in lines):
         with suppress(ValueError):
