@@ -11,7 +11,7 @@ from asrkit.formats.word_network import WordNetwork
 PENALTIES = (40.0, 20.0, 0.0, -20.0, -40.0, -60.0, -80.0, -100.0, -130.0, -160.0)
 LM_WEIGHTS = (1.0, 4.0, 8.0, 12.0, 16.0, 20.0, 25.0, 30.0, 40.0)
 UNTUNED_PENALTY = -60.0
-UNTUNED_WITH_LM = Weights(insertion_penalty=-20.0, lm_weight=16.0)
+UNTUNED_WITH_LM = Weights(insertion_penalty=-40.0, lm_weight=16.0)
 _GRIDS = {"lm_weight": LM_WEIGHTS, "insertion_penalty": PENALTIES}
 
 

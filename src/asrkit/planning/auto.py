@@ -40,7 +40,7 @@ def auto(build: Builder) -> Job:
         question = "size" if role == "main" else "partner-size"
         systems[role], size = best_size(build, rungs, design.title, question, size_rule)
         if adapt:
-            systems[f"{role}_adapted"] = picked(size, _adapted(build, start))
+            systems[f"{role}_adapted"] = picked(size, _adapted(build, design.start))
     return finish(build, _best_team(build, systems) if build.has_dev else Team(systems))
 
 
@@ -156,6 +156,7 @@ def _adapted(build: Builder, step: Step) -> list[Step]:
     """One for each rung of the independent system's ladder.
 
     With few speakers that one stays small. This one need not, since their voices are removed.
+    For the same reason it has no use for copies at other speeds.
     """
     for _ in range(2):
         step = build.passes(build.step("adapt", step), 1)
