@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from asrkit.allocation import collect_seldom
 from asrkit.bundled import SNAKEFILE as SNAKEFILE
 from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.settings import CorpusSettings
@@ -26,7 +27,6 @@ from asrkit.formats.labels import Label
 from asrkit.formats.lists import read_model_list
 from asrkit.formats.mlf import read_mlf
 from asrkit.formats.model_set import ModelSet
-from asrkit.garbage import collect_seldom
 from asrkit.planning.jobs import OUTPUTS
 from asrkit.scoring.scores import score
 

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from asrkit.garbage import collect_seldom
+from asrkit.allocation import collect_seldom
 
 
 def main() -> None:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.errors import InputError
-from asrkit.formats.audio import audio_info, read_audio
+from asrkit.formats.audio import as_int16, audio_info, read_audio
 from asrkit.formats.files import file_stamp, write_text
 from asrkit.parallel import ordered_map
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 CLIPPING_LEVEL = 127 * 256  # the largest 8-bit sample; wider formats are within 1% of their limit
 BLOCK_SAMPLES = 1 << 20
 MOST_IN_A_BATCH = 64
@@ -99,9 +99,12 @@ def _inspect(path: str) -> Recording | str:
     digest = hashlib.sha256(repr(float(rate)).encode())
     clipped = 0
     for start in range(0, len(samples), BLOCK_SAMPLES):
-        block = samples[start : start + BLOCK_SAMPLES].astype("<f4")
-        digest.update(block.data)
-        clipped += int(np.count_nonzero(np.abs(block) >= CLIPPING_LEVEL))
+        block = samples[start : start + BLOCK_SAMPLES]
+        short = as_int16(block)
+        exact = short is block or np.array_equal(short, block)
+        digest.update(np.ascontiguousarray(block, "<i2" if exact else "<f4").data)
+        if short.max() >= CLIPPING_LEVEL or short.min() <= -CLIPPING_LEVEL:
+            clipped += int(np.count_nonzero(np.abs(block, dtype=np.float32) >= CLIPPING_LEVEL))
     share = clipped / max(1, len(samples))
     return Recording(rate, len(samples), channels, digest.hexdigest()[:32], share)
 

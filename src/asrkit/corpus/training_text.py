@@ -1,9 +1,9 @@
 """The training transcripts by column, so that a large corpus takes little memory."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import compress
+from itertools import accumulate, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,9 +38,11 @@ def as_columns(lexicon: Lexicon, rows: Iterable[tuple[str, Row]]) -> dict[str, A
 class Transcripts:
     def __init__(self, columns: dict[str, Any], digest: str = "") -> None:
         self.lexicon, self.digest = lexicon_from_json(columns["lexicon"]), digest
-        self._numbers = {name: index for index, name in enumerate(columns["ids"])}
+        self._vocabulary = list(self.lexicon)
+        self.numbers = {name: index for index, name in enumerate(columns["ids"])}
         self._folds, self._segments = np.array(columns["folds"], np.int8), columns["segments"]
-        self._starts, self._words = run_starts(columns["lengths"]), np.array(columns["words"], "i4")
+        self._starts = array("q", accumulate(columns["lengths"], initial=0))
+        self._words = array("i", columns["words"])
 
     @property
     def rows(self) -> "Rows":
@@ -53,21 +55,19 @@ class Transcripts:
         return Rows(self, (self._folds == fold).tobytes())
 
     def with_any(self, words: set[str]) -> "Rows":
-        counts = run_starts(np.array([word in words for word in self.lexicon], bool)[self._words])
-        return Rows(self, (np.diff(counts[self._starts]) > 0).tobytes())
+        wanted = np.array([word in words for word in self.lexicon], bool)
+        counts = run_starts(wanted[np.asarray(self._words)])
+        return Rows(self, (np.diff(counts[np.asarray(self._starts)]) > 0).tobytes())
 
-    @cached_property
-    def _vocabulary(self) -> np.ndarray:
-        return np.array(list(self.lexicon), object)
+    def words(self, name: str) -> list[str]:
+        index = self.numbers[name]
+        numbers = self._words[self._starts[index] : self._starts[index + 1]]
+        return [*map(self._vocabulary.__getitem__, numbers)]
 
     def row(self, name: str) -> Row:
-        index = self._numbers[name]
-        words = self._vocabulary[self._words[self._starts[index] : self._starts[index + 1]]]
-        return Row(words.tolist(), int(self._folds[index]), self._segments.get(name, ()))
-
-    @property
-    def numbers(self) -> Mapping[str, int]:
-        return self._numbers
+        return Row(
+            self.words(name), self._folds.item(self.numbers[name]), self._segments.get(name, ())
+        )
 
 
 @dataclass(frozen=True, eq=False)

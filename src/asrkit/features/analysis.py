@@ -7,7 +7,7 @@ import numpy as np
 from asrkit.features import filter_bank
 from asrkit.features.settings import FeatureSettings
 from asrkit.kernels import front_end
-from asrkit.kernels.lanes import LANES
+from asrkit.kernels.lanes import LANES, aligned
 
 _BLOCK_SAMPLES = 1 << 18  # converted to float32 at a time
 _SCALES = {"MELSPEC": front_end.LINEAR, "PLP": front_end.ROOT}
@@ -50,7 +50,7 @@ class Analyser:
         """A row of `columns` for each whole window, of which the first `width` are filled."""
         count = max(0, (len(samples) - self.window) // self.step + 1)
         frames = np.empty((count, columns), np.float32)
-        work, starts = _aligned(self._work_size), np.empty(LANES, np.uint32)
+        work, starts = aligned((self._work_size,), None), np.empty(LANES, np.uint32)
         block = LANES * (1 + _BLOCK_SAMPLES // (LANES * self.step))
         for first in range(0, count, block):
             rows = frames[first : first + block]
@@ -91,9 +91,3 @@ def _bit_reversal(count: int) -> np.ndarray:
     while len(order) < count:
         order = np.concatenate([2 * order, 2 * order + 1])
     return order
-
-
-def _aligned(size: int) -> np.ndarray:
-    """Float32 scratch in which no row of lanes straddles two cache lines."""
-    room = np.empty(size + LANES, np.float32)
-    return room[-room.ctypes.data // 4 % LANES :]

@@ -160,13 +160,15 @@ def spell(
     paused = np.array([*printed, False])[network.node_word] & bool(pause)
     if ends is None:
         network, paused = _with_shared_pauses(network, paused)
-    kinds, spelling = np.unique(2 * network.node_word + paused, return_inverse=True)
+    kind = 2 * (network.node_word - NULL) + paused
+    occurs = np.bincount(kind) > 0
+    spelling = (np.cumsum(occurs) - 1)[kind]
     spellings = _Spellings(pause, penalise_silence)
-    for word, has_pause in (divmod(kind, 2) for kind in kinds.tolist()):
+    for word, has_pause in (divmod(each + 2 * NULL, 2) for each in np.flatnonzero(occurs).tolist()):
         if word == NULL:
-            spellings.add_null(has_pause)
+            spellings.add_null(bool(has_pause))
         else:
-            spellings.add_word(network.vocabulary[word], lexicon, has_pause)
+            spellings.add_word(network.vocabulary[word], lexicon, bool(has_pause))
     arc_starts, junction_starts = (
         np.array(spellings.arc_starts),
         np.array(spellings.junction_starts),

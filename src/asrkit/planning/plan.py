@@ -11,7 +11,6 @@ from snakemake.io import ancient
 
 from asrkit.bundled import DEFAULT_CONFIG, ROOT
 from asrkit.errors import InputError
-from asrkit.garbage import collect_seldom
 from asrkit.planning import hosting, resources
 from asrkit.planning.config import ConfigFile, as_written, overridden, validate
 from asrkit.planning.failures import reported
@@ -25,7 +24,6 @@ from asrkit.stages.call import Call, run_stage
 class Plan:
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         self._workflow = workflow
-        collect_seldom()
         with reported():
             run = self._read(config)
         planned = run.plan()

@@ -1,13 +1,13 @@
 """From settings to jobs. The main process freezes what it found, and other processes read that."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from asrkit.allocation import collect_seldom, share_one_heap
 from asrkit.errors import InputError
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.folders import STATE_FOLDER
@@ -74,19 +74,10 @@ class Run:
 prepared_run: ContextVar[Run | None] = ContextVar("prepared_run", default=None)
 
 
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A large corpus is a million objects with no cycles. Searching them would add a third."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_no_collection()
 def prepare_run(settings: Settings, results: Path) -> Run:
     """Reads and checks every input. It writes only its cache of what the audio files hold."""
+    collect_seldom()
+    share_one_heap()
     folder, wanted = ResultsFolder(results), trials(settings)
     shortcut = Shortcut(wanted, results)
     if snapshots := shortcut.take():

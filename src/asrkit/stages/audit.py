@@ -32,7 +32,7 @@ def measurer(call: Call) -> Measurer:
     checker = TranscriptChecker(recognizer.system, lexicon)
 
     def measure(chunk: Chunk) -> Tally:
-        batch, said = chunk.read(), [transcripts.row(name).words for name in chunk.ids]
+        batch, said = chunk.read(), [transcripts.words(name) for name in chunk.ids]
         paths = recognizer.decoder.align(recognizer.system.front_end.apply(batch), said, lexicon)
         order = sorted(range(len(said)), key=lambda row: _fit(paths[row]))
         tally = Tally()

@@ -40,7 +40,7 @@ def measurer(call: Call) -> Measurer:
     decoder = Decoder(system, Task(word_choice([], False), lexicon), beam=0)
 
     def measure(chunk: Chunk) -> Tally:
-        said = [transcripts.row(name).words for name in chunk.ids]
+        said = [transcripts.words(name) for name in chunk.ids]
         paths = decoder.align(system.front_end.apply(chunk.read()), said)
         tally = Tally()
         for name, words, path in zip(chunk.ids, said, paths, strict=True):

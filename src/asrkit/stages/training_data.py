@@ -72,7 +72,7 @@ class TrainingData:
         units = remembered(
             (self.transcripts.digest, self.spelling, chunk.ids),
             lambda: self.spelling.transcripts(
-                [self.rows[i].words for i in chunk.ids], self.lexicon
+                [*map(self.transcripts.words, chunk.ids)], self.lexicon
             ),
             *(count * _GRAPH_BYTES_A_FRAME for count in (length, whole)),
         )
