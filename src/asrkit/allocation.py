@@ -1,5 +1,6 @@
 """How a process of asrkit's own manages its memory."""
 
+import atexit
 import gc
 import sys
 
@@ -9,6 +10,7 @@ _M_ARENA_MAX = -8
 def collect_seldom() -> None:
     """Imports, corpora and paths are many objects with no cycles, which Python would search."""
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def share_one_heap() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from snakemake.settings.types import RerunTrigger
 
+from asrkit.planning import hosting
 from asrkit.planning.jobs import Job, Key, Output, Undecided
 from asrkit.planning.ledger import Inputs, Ledger, output_paths
 from asrkit.planning.runs import Planned, Run
@@ -70,6 +71,7 @@ class Freshness:
             workflow.persistence.lock = workflow.persistence.noop
             workflow.dag_settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
             workflow.dag.ignore_incomplete = workflow.dag_settings.force_incomplete = True
+            hosting.lift_rate_limit(workflow)
         self._survey()
         if self._is_real:
             self._folder.discard(ledger.started - self._graph.jobs.keys())

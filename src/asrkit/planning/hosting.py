@@ -37,6 +37,13 @@ def config_freezer(workflow: Any, results: Path) -> Callable[[], None]:
     return freeze
 
 
+def lift_rate_limit(workflow: Any) -> None:
+    """Snakemake's default protects a cluster's queue. Its timer adds 1 s to a local run."""
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1) and not is_on_cluster(workflow):
+        workflow.scheduling_settings.max_jobs_per_timespan = None
+
+
 def job_threads(workflow: Any, job: Job) -> int:
     """On one machine a job that reads audio takes all cores."""
     if is_on_cluster(workflow):
