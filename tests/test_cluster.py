@@ -52,6 +52,12 @@ def test_jobs_that_read_audio_say_what_they_need(project):
     assert asking.count("accumulate") == 2
 
 
+def test_steps_that_are_not_scattered_are_grouped_on_a_cluster_alone(project):
+    project.configure(scatter=False)
+    assert "Group job training" in project.snakemake("hmm2", "-n", *SCATTERING).output
+    assert "Group job" not in project.snakemake("hmm2", "-n").output
+
+
 def _spoil_the_config_once_started():
     freeze = Run.freeze
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from factories import random_models
 
+from asrkit.decoding import recognizer
 from asrkit.decoding.decoder import Task, Weights, words_of
 from asrkit.decoding.paths import spoken
 from asrkit.decoding.recognizer import Member, Recognizer
@@ -74,6 +75,26 @@ def test_a_partner_has_no_say_on_a_word_that_it_lacks():
     words = spoken(heard([member(), member(c=None)], [0, -20, 20]))
     assert [word.output for word in words] == ["a", "c"]
     assert words[1].confidence > 0.9
+
+
+def test_a_speakers_own_way_with_a_word_is_learnt_from_the_other_takes(monkeypatch):
+    """No one transform can move `b` alone, some takes of which sound more like `c`."""
+    said = [*"abcd"] * 30
+    levels = np.array([PLACES[word] for word in said])
+    levels[1::4] = np.linspace(13, 16.5, 30)
+    noise = np.random.default_rng(0).normal(size=(len(said), 30, 1))
+    batch = Batch.of(Frames.join(levels[:, None, None] + noise), ["anna"] * len(said))
+    one = member()
+    task = Task(word_choice([*LEXICON], repeated=False), LEXICON)
+    listener = Recognizer((one._replace(adapted=one.independent),), task, 2000)
+
+    def errors():
+        paths = listener.recognise(batch)
+        return sum(words_of(path) != [word] for word, path in zip(said, paths, strict=True))
+
+    assert errors() == 0
+    monkeypatch.setattr(recognizer, "LEAST_FRAMES_FOR_MEANS", math.inf)
+    assert errors() > 0
 
 
 def test_a_word_shorter_than_its_model_needs_skips():

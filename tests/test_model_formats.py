@@ -10,7 +10,7 @@ from model_factories import HEADER, assert_same_models, hmm_text, mixture
 from asrkit.errors import InputError
 from asrkit.formats.arrays import read_arrays, write_arrays
 from asrkit.formats.hmmdefs import reading
-from asrkit.formats.hmmdefs.numbers import format_rows
+from asrkit.formats.hmmdefs.numbers import format_rows, parse_rows
 from asrkit.formats.hmmdefs.reading import read_models
 from asrkit.formats.hmmdefs.writing import write_models
 from asrkit.formats.item_lists import ItemSet
@@ -163,6 +163,24 @@ def test_bulk_formatting_keeps_seven_digits(values):
 def test_bulk_formatting_is_that_of_c():
     values = [0, 1, -1, 9.9999999, 0.00099999999, 1e-5, -123456.78, 1e30]
     assert format_rows(np.array([values])) == ["".join(f" {x:e}" for x in values).encode() + b"\n"]
+
+
+@given(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=1))
+def test_bulk_reading_is_that_of_float(values):
+    line = "".join(f" {x:e}" for x in values) + "\r\n"
+    expected = [float(x) for x in line.split()]
+    np.testing.assert_allclose(parse_rows([line, line], len(values)), [expected] * 2, 1e-15)
+
+
+@pytest.mark.parametrize(
+    "second",
+    ["12.000000e+00", "+2.000000e+00", "2.0000000e+00", "2.00000e+00", "2,000000e+00", "2.0 e",
+     "2.000000e+001", "2.000000e+00 3", "2.00x000e+00", "--2.000000e+00", "2.000000e*00", "",
+     "2.000000e+00-3.000000e+00"],
+)  # fmt: skip
+def test_bulk_reading_leaves_other_forms_alone(second):
+    assert parse_rows(["1.000000e+00 2.000000e+00"], 2).tolist() == [[1, 2]]
+    assert parse_rows([f"1.000000e+00 {second}"], 2) is None
 
 
 def random_models(names, seed):

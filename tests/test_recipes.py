@@ -12,6 +12,7 @@ from trained_models import SYLLABLES
 
 import asrkit
 from asrkit.bundled import ROOT
+from asrkit.decoding.model_folder import load_task
 from asrkit.formats.audio import read_audio
 from asrkit.formats.hmmdefs.reading import read_models
 from asrkit.formats.lists import read_model_list
@@ -107,6 +108,21 @@ def test_auto_makes_a_model_from_one_recording(tmp_path):
         asrkit.load_model(tmp_path / "results/final").recognize(DEMO / row["audio"]).text
         == row["text"]
     )
+
+
+def test_a_bigram_takes_in_the_unsaid_words_of_a_small_lexicon_alone(tmp_path):
+    project = Project(tmp_path).create()
+    project.configure(grammar=None, lm="bigram")
+
+    def words(unsaid):
+        entries = SYLLABLES | {f"new{n}": "s i" for n in range(unsaid)}
+        lines = [f"{word} {phones}\n" for word, phones in entries.items()]
+        (project.corpus / "lexicon.txt").write_text("".join(lines), "utf-8")
+        project.train("--", "task/task.npz")
+        return set(load_task(project.results / "task/task.npz").network.vocabulary)
+
+    assert words(1) == {*SYLLABLES, "new0"}
+    assert words(50) == set(SYLLABLES)
 
 
 def test_a_grammar_word_that_was_never_said_is_left_to_the_phones(tmp_path):

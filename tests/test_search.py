@@ -16,7 +16,7 @@ from asrkit.features.frames import Frames
 from asrkit.formats.dictionary import Pronunciation
 from asrkit.graphs.networks import spell_transcripts, word_choice
 from asrkit.graphs.states import Scales, Topologies, expand
-from asrkit.graphs.units import spell, unit_sequences
+from asrkit.graphs.units import Pause, spell, unit_sequences
 from asrkit.models.packing import pack_gaussians
 from asrkit.models.prototypes import left_to_right
 from asrkit.training import posteriors
@@ -110,6 +110,40 @@ def test_statistics_equal_the_sum_over_all_paths(seed):
     for new, counted in zip(updated.transitions, moves, strict=True):
         for row in np.flatnonzero(counted.sum(axis=1) > 0.05):
             np.testing.assert_allclose(new[row], counted[row] / counted[row].sum(), atol=2e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_arcs_round_junctions_count_as_those_through_them(seed):
+    """Marks keep the junctions. There are several blocks, with choices and pauses."""
+    rng = np.random.default_rng(seed)
+    models = tiny_models(rng)
+    lexicon = {
+        "A": [Pronunciation(("a", "t"), None, 0.3), Pronunciation(("t", "b", "a"), None, 0.7)],
+        "B": [Pronunciation(("b", "t", "t"))],
+    }
+    units = spell_transcripts([rng.choice(["A", "B"], 12).tolist()], lexicon, Pause("a", 0.4))
+    frames = Frames.join([rng.normal(size=(90, 3))])
+    graphs = [expand(each, Topologies(models)) for each in (units, units.without_marks())]
+    through, bypassed = (
+        posteriors.compute_posteriors(graph, pack_gaussians(models), frames, EXACT)
+        for graph in graphs
+    )
+    assert len(graphs[1].forward.link_target) < len(graphs[0].forward.link_target)
+    assert bypassed.log_likelihoods == pytest.approx(through.log_likelihoods, abs=1e-3)
+    assert bypassed.weights.sum() == pytest.approx(90, rel=1e-3)
+    new, old = (
+        update_models(models, Accumulator(models).statistics(graph, found, frames), UpdateOptions())
+        for graph, found in zip(graphs, (through, bypassed), strict=True)
+    )
+    np.testing.assert_allclose(new.models.means, old.models.means, atol=1e-3)
+    for one, other in zip(new.models.transitions, old.models.transitions, strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-3)
+
+
+def test_the_words_of_a_loop_share_one_pause():
+    lexicon = {word: [Pronunciation((word,))] for word in "abc"}
+    units = spell(word_choice("abc", repeated=True), lexicon, Pause("sp"))
+    assert np.count_nonzero(units.unit == units.units.index("sp")) == 1
 
 
 @pytest.mark.parametrize("seed", range(6))

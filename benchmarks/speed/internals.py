@@ -116,8 +116,9 @@ def stage(
     only_last: bool = False,
     models: list[str] | None = None,
     model: str | None = None,
+    system: str | None = None,
 ) -> Timed:
-    """Jobs of a finished run again, into `out`; maybe with other `models`, or a final `model`."""
+    """Jobs of a finished run again, into `out`; maybe on another system or models."""
     from asrkit.decoding.system import load_system, save_system
     from asrkit.planning.runs import frozen_run
     from asrkit.stages.call import Call, stage_module
@@ -140,9 +141,9 @@ def stage(
             continue
         inputs = {key: paths_of(source) for key, source in job.inputs.items()}
         if models:
-            system = replace(load_system(*inputs["system"]), models=read_model_set(*models))
+            base = load_system(Path(system or inputs["system"][0]))
             inputs["system"] = [Path("system.npz")]
-            save_system(*inputs["system"], system)
+            save_system(*inputs["system"], replace(base, models=read_model_set(*models)))
         if model:
             inputs["model"] = [Path(model).with_name(OUTPUTS["final"]["checksums"])]
         targets = {key: Path("out", output) for key, output in outputs.items()}

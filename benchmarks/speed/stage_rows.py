@@ -16,6 +16,10 @@ _PASSES = (
     ("tied8", "tied triphones, 8 Gaussians", "hmm21", "tiedlist", "hmm22", 10),
     ("mono16", "monophones, 16 Gaussians", "mono16", "monophones", "hmm7", 12),
 )
+_ALIGNMENTS = (
+    ("align", "tied triphones, 8 Gaussians", "hmm22", "tiedlist"),
+    ("align-mono1", "monophones, 1 Gaussian", "hmm5", "monophones"),
+)
 
 
 def _jobs(bench: Bench, results: Path, name: str, **arguments: Any) -> tuple[Measurement, Path]:
@@ -39,6 +43,16 @@ def _reestimation(models: str, listing: str, job: str) -> Side:
         return _jobs(bench, runs.triphones(bench), "reestimate", folder=job, models=files)[0]
 
     return _stage("reestimate", run)
+
+
+def _alignment(models: str, listing: str) -> Side:
+    def run(bench: Bench) -> Measurement:
+        results = runs.triphones(bench)
+        files = [htk.triphones(bench) / name for name in (f"{models}/hmmdefs", listing)]
+        system = results / models / "system.npz"  # for how it spells words
+        return _jobs(bench, results, "realign", system=system, models=files)[0]
+
+    return _stage("realign", run)
 
 
 def _decoding(bench: Bench) -> Measurement:
@@ -89,12 +103,14 @@ def _headline_rows() -> Iterator[Row]:
     for name, work, models, listing, job, target in _PASSES:
         side, command = _reestimation(models, listing, job), commands.baum_welch(models)
         yield from _both_ways(f"bw-{name}", f"Baum-Welch pass, {work}", side, command, target)
-    aligning = Command(
-        f"HVite {htk.TRAINING_BEAM} -l * -b SILENCE -a -m -H hmm5/hmmdefs -i out/labels.mlf"
-        " -I word_trans.mlf -S train.scp dict monophones",
-        commands.path_score,
-    )
-    yield _as_command("align", "Forced alignment of 42 min", aligning, 8)
+    for name, work, models, listing in _ALIGNMENTS:
+        aligning = Command(
+            f"HVite {htk.TRAINING_BEAM} -l * -b SILENCE -a -m -H {models}/hmmdefs"
+            f" -i out/labels.mlf -I word_trans.mlf -S train.scp dict {listing}",
+            commands.path_score,
+        )
+        side = _alignment(models, listing)
+        yield from _both_ways(name, f"Forced alignment of 42 min, {work}", side, aligning, 8)
     work, side = "Word-loop decoding of 6 min", _stage("decode", _decoding)
     yield from _both_ways("decode", work, side, commands.decoding("test.scp"), 20)
     yield Row("decode-kaldi", f"{work}: workflow stage", side, kaldi.DECODING, 8)

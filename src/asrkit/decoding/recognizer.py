@@ -81,14 +81,13 @@ class Recognizer:
         """`batch` is one speaker's."""
         adaptations = [Adaptation(decoder, batch) for decoder in self._adapted_decoders]
         team = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
-        folds = [range(first, len(paths), FOLDS) for first in range(min(FOLDS, len(paths)))]
 
         def with_fitted_features(heard: Transcripts) -> list[Path]:
             listeners = [Listener(each.decoder, weights, each.fit(heard)) for each, weights in team]
             return listen(listeners, confidences)
 
         def with_fitted_means(heard: Transcripts) -> list[Path]:
-            found = list(paths)
+            found, folds = list(paths), _dealt_out(heard)
             fitted = [each.fitted_to_others(heard, folds) for each in adaptations]
             for rows in folds:
                 listeners = [
@@ -99,7 +98,7 @@ class Recognizer:
             return found
 
         paths = _until_settled(with_fitted_features, paths)
-        says_enough = len(folds) > 1 and len(batch.frames.values) >= LEAST_FRAMES_FOR_MEANS
+        says_enough = len(paths) > 1 and len(batch.frames.values) >= LEAST_FRAMES_FOR_MEANS
         return _until_settled(with_fitted_means, paths) if says_enough else paths
 
     @cached_property
@@ -126,6 +125,12 @@ def _until_settled(hear: Callable[[Transcripts], list[Path]], paths: list[Path])
         if _transcripts(paths) == heard:
             break
     return paths
+
+
+def _dealt_out(heard: Transcripts) -> list[list[int]]:
+    """By what was heard, since prompts that come in a cycle could put all of a word in one fold."""
+    order = sorted(range(len(heard)), key=heard.__getitem__)
+    return [order[first::FOLDS] for first in range(min(FOLDS, len(order)))]
 
 
 def _transcripts(paths: list[Path]) -> Transcripts:

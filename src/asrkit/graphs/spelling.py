@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -33,6 +34,7 @@ class Spelling:
         }
         return spelt | {BOUNDARY: [Pronunciation((SILENCE,), "")]}
 
+    @lru_cache(maxsize=1 << 14)  # noqa: B019  spellings are few, and small
     def _respelt(self, word: str, pronunciation: Pronunciation) -> Pronunciation:
         units, output, probability = pronunciation
         if is_silence(pronunciation):
