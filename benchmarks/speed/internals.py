@@ -19,6 +19,7 @@ from asrkit.allocation import collect_seldom
 from asrkit.bundled import SNAKEFILE as SNAKEFILE
 from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.settings import CorpusSettings
+from asrkit.corpus.training_text import Transcripts
 from asrkit.corpus.utterances import Utterance as Recording
 from asrkit.formats.features import read_features
 from asrkit.formats.files import read_json
@@ -150,6 +151,8 @@ def stage(
         calls.append(
             Call(name, job.folder, inputs, targets, json.loads(json.dumps(job.settings)), 1)
         )
+    if name == "realign":  # all utterances, as HVite aligns, and not just those with a choice
+        Transcripts.with_any = lambda transcripts, _: transcripts.rows
     if not calls:
         sys.exit(f"the run in {results} has no {name} job in {folder}; try --refresh")
     return lambda: [stage_module(name).run(call) for call in calls[-only_last:]][-1]

@@ -135,9 +135,9 @@ class Decoder:
         silent = {word for word, each in self.lexicon.items() if each[0].output == ""}
         return SentenceChooser(self.task.network, silent)
 
-    @property
-    def models(self) -> ModelSet:
-        """The system's, with one for every context that has been met."""
+    def task_models(self) -> ModelSet:
+        """The system's, with one for every context that the task has."""
+        self._cover(self.network.units)
         return self._models
 
     def _cover(self, units: Sequence[str]) -> None:

@@ -15,13 +15,14 @@ from asrkit.graphs.networks import between, spell_transcripts
 from asrkit.graphs.units import Pause, UnitGraph, spell
 from asrkit.graphs.word_contexts import in_context
 
+Contexts = Literal["none", "inside_words", "across_words"]
 BOUNDARY = ""  # the word for the silence at each end; no transcript or grammar can spell it
 
 
 @dataclass(frozen=True)
 class Spelling:
     whole_words: bool = False  # each word is its own unit, whatever the lexicon says
-    contexts: Literal["none", "inside_words", "across_words"] = "none"
+    contexts: Contexts = "none"
     pause: str | None = "sp"  # the unit after each word
     pause_probability: float = 1.0  # 1 if its model can be skipped
     optional_boundary: bool = False

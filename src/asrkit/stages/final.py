@@ -37,12 +37,11 @@ def _export(folder: Path, recognizer: Recognizer) -> None:
     """The speaker-independent system, as HVite takes it."""
     decoder = recognizer.decoder
     spelling, settings = decoder.system.spelling, decoder.system.front_end.settings
-    decoder.network  # noqa: B018  makes a model for each context of the task
-    write_for_htk(folder / "hmmdefs", folder / "hmmlist", decoder.models)
+    write_for_htk(folder / "hmmdefs", folder / "hmmlist", decoder.task_models())
     write_text(folder / "features.cfg", format_htk_config(settings))
     if spelling.contexts == "across_words":
         return
-    network = spelling.with_boundaries(recognizer.task.network, decoder.lexicon)
+    network = spelling.with_boundaries(decoder.task.network, decoder.lexicon)
     names = tuple(word or _HTK_BOUNDARY for word in network.vocabulary)
     write_slf(folder / "net.slf", replace(network, vocabulary=names))
     pauses: list[tuple[str, ...]] = [(spelling.pause,)] if spelling.pause else []

@@ -4,7 +4,7 @@ from collections.abc import Container
 from dataclasses import replace
 
 from asrkit.corpus.lexicon import PAUSE, SILENCE
-from asrkit.decoding.system import load_system
+from asrkit.decoding.system import System, load_system
 from asrkit.features.front_end import FrontEnd
 from asrkit.formats.model_set import ModelSet
 from asrkit.models.transitions import add_transition
@@ -21,22 +21,26 @@ PAUSE_SKIP = 0.3
 
 
 def run(call: Call) -> str:
+    system = flat_system(call)
+    return write_system(call, replace(system, models=_with_silence_edits(system.models)))
+
+
+def flat_system(call: Call) -> System:
+    """The prototypes, with the mean and variance of all the data, and the variance floor."""
     system = load_system(call.input("system"))
     wanted = read_transcripts(call.input("labels")).trained_on(call.settings["leave_out"])
-    front_end, models = system.front_end, system.models
-    moments = global_moments(call, front_end, wanted)
-    models = flat_start(models, moments.mean, moments.variance)
+    front_end = system.front_end
+    moments = _global_moments(call, front_end, wanted)
+    models = flat_start(system.models, moments.mean, moments.variance)
     if front_end.normalisation != "none":
         front_end = replace(front_end, mean=moments.mean, variance=moments.variance)
-        moments = global_moments(call, front_end, wanted)
+        moments = _global_moments(call, front_end, wanted)
         models = flat_start(models, moments.mean, moments.variance)
     models = with_variance_floor(models, moments.variance, call.settings["variance_floor"])
-    return write_system(
-        call, replace(system, models=_with_silence_edits(models), front_end=front_end)
-    )
+    return replace(system, models=models, front_end=front_end)
 
 
-def global_moments(call: Call, front_end: FrontEnd, wanted: Container[str]) -> GlobalMoments:
+def _global_moments(call: Call, front_end: FrontEnd, wanted: Container[str]) -> GlobalMoments:
     def of_chunk(chunk: Chunk) -> GlobalMoments:
         return GlobalMoments.of(front_end.apply(chunk.read()).values)
 

@@ -1,7 +1,6 @@
 """States of phones in context, tied by decision trees."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
@@ -52,8 +51,7 @@ def measurer(call: Call) -> Measurer:
 
 
 def _data(call: Call) -> TrainingData:
-    spelling = load_system(call.input("system")).spelling
-    return TrainingData(call, replace(spelling, contexts=call.settings["contexts"]))
+    return TrainingData(call, contexts=call.settings["contexts"])
 
 
 def _measurer(data: TrainingData) -> Measurer:

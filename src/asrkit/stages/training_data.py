@@ -12,7 +12,7 @@ import numpy as np
 from asrkit.decoding.system import load_system
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.front_end import transformed
-from asrkit.graphs.spelling import Spelling
+from asrkit.graphs.spelling import Contexts
 from asrkit.graphs.states import StateGraph
 from asrkit.graphs.units import UnitGraph
 from asrkit.models.questions import base_phone
@@ -36,12 +36,13 @@ class Aligned(NamedTuple):
 
 
 class TrainingData:
-    def __init__(self, call: Call, spelling: Spelling | None = None) -> None:
-        """With another `spelling`, a context that has no model takes that of its phone."""
+    def __init__(self, call: Call, contexts: Contexts | None = None) -> None:
+        """With other `contexts`, a context that has no model takes that of its phone."""
         self.system = load_system(call.input("system"))
         self.transcripts = read_transcripts(call.input("labels"))
         self.rows = self.transcripts.trained_on(call.settings["leave_out"])
-        self.spelling = spelling or self.system.spelling
+        spelling = self.system.spelling
+        self.spelling = replace(spelling, contexts=contexts or spelling.contexts)
         self.lexicon = self.spelling.lexicon(self.transcripts.lexicon)
         self.accumulator = Accumulator(self.system.models)
         self._values = sum(path.stat().st_size for path in call.inputs.get("values", ())) // 4
