@@ -26,6 +26,7 @@ from asrkit.formats.arpa import read_arpa, write_arpa
 from asrkit.formats.bigram_matrix import BigramMatrix, read_bigram_matrix, write_bigram_matrix
 from asrkit.formats.networks import read_network
 from asrkit.formats.word_network import NULL
+from asrkit.graphs.class_bigram import estimate_class_bigram
 from asrkit.graphs.ngram import estimate_bigram, ngram_network
 
 pytestmark = pytest.mark.usefixtures(in_scratch_folder.__name__)
@@ -63,9 +64,10 @@ def oracle_score(reference, words, order):
     )
 
 
+@pytest.mark.parametrize("estimate", [estimate_bigram, estimate_class_bigram])
 @given(texts)
-def test_estimate_sums_to_one_and_its_network_scores_as_an_independent_reader(text):
-    model = estimate_bigram(text, "abcd")
+def test_estimate_sums_to_one_and_its_network_scores_as_an_independent_reader(estimate, text):
+    model = estimate(text, "abcd")
     reference = oracle(model)
     for history in ("<s>", *"abcd"):
         total = sum(reference.p((history, word)) for word in (*"abcd", "</s>"))
@@ -74,6 +76,12 @@ def test_estimate_sums_to_one_and_its_network_scores_as_an_independent_reader(te
     assert len(found) == 1 + 4 + 16 + 64
     for sentence, score in found.items():
         assert score == pytest.approx(oracle_score(reference, sentence.split(), 2), abs=1e-4)
+
+
+def test_an_unseen_pair_is_likely_if_it_is_like_the_seen_ones():
+    pairs = [*product("abcde", repeat=2), *product("12345", repeat=2)]
+    reference = oracle(estimate_class_bigram([p for p in pairs if p != ("a", "b")] * 3, []))
+    assert reference.p("a b") > 2 * reference.p("a 2")
 
 
 def test_estimate_by_hand():

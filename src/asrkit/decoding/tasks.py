@@ -30,12 +30,14 @@ def task_network(
 
         return read_network(source)
     from asrkit.formats.arpa import read_arpa
+    from asrkit.graphs.class_bigram import MOST_WORDS, estimate_class_bigram
     from asrkit.graphs.ngram import estimate_bigram, ngram_network
 
     if source:
         return ngram_network(read_arpa(source), lexicon)
     known = ([word for word in words if word in lexicon] for words in text)
-    return ngram_network(estimate_bigram(known, list(lexicon)), lexicon)
+    estimate = estimate_class_bigram if len(lexicon) <= MOST_WORDS else estimate_bigram
+    return ngram_network(estimate(known, list(lexicon)), lexicon)
 
 
 def spoken_words(lexicon: Lexicon) -> Lexicon:

@@ -21,12 +21,8 @@ _Arcs = tuple[np.ndarray, np.ndarray, np.ndarray]  # source, target, log10 weigh
 
 def estimate_bigram(sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> NgramModel:
     """Interpolated Kneser-Ney over `vocabulary` and any other word that the sentences hold."""
-    ids = {word: index for index, word in enumerate(dict.fromkeys(["<s>", "</s>", *vocabulary]))}
-    text = []
-    for sentence in sentences:
-        text += [0, *(i for word in sentence if (i := ids.setdefault(word, len(ids))) > 1), 1]
-    size = len(ids)
-    pairs, counts = count_bigrams(np.array(text, np.int64), size, end=1)
+    words, pairs, counts = counted_pairs(sentences, vocabulary)
+    size = len(words)
     history, word = pairs.T
     # Ney's estimate n1 / (n1 + 2 n2), smoothed so that it lies strictly between 0 and 1.
     once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
@@ -38,7 +34,18 @@ def estimate_bigram(sentences: Iterable[Sequence[str]], vocabulary: Sequence[str
     bigram = (counts - discount) / totals[history] + backoff[history] * unigram[word]
     log_unigram = np.append(LOG10_ZERO, np.log10(unigram[1:]))
     unigrams = Ngrams(np.arange(size)[:, None], log_unigram, np.log10(backoff))
-    return NgramModel(tuple(ids), (unigrams, Ngrams(pairs, np.log10(bigram), np.zeros(len(pairs)))))
+    return NgramModel(words, (unigrams, Ngrams(pairs, np.log10(bigram), np.zeros(len(pairs)))))
+
+
+def counted_pairs(
+    sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]
+) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+    """All the words, after <s> and </s>; the pairs of their numbers; and the pairs' counts."""
+    ids = {word: index for index, word in enumerate(dict.fromkeys(["<s>", "</s>", *vocabulary]))}
+    text = []
+    for sentence in sentences:
+        text += [0, *(i for word in sentence if (i := ids.setdefault(word, len(ids))) > 1), 1]
+    return tuple(ids), *count_bigrams(np.array(text, np.int64), len(ids), end=1)
 
 
 def count_bigrams(text: np.ndarray, size: int, end: int) -> tuple[np.ndarray, np.ndarray]:
