@@ -45,6 +45,15 @@ def test_of_many_penalties_without_errors_one_from_the_middle_is_taken():
     assert tune_weights(errors, Weights(-20), ["insertion_penalty"]) == Weights(-60)
 
 
+@pytest.mark.parametrize(("gain", "expected"), [(1, 16), (10, 8)])
+def test_two_weights_leave_their_start_only_for_a_clear_gain(gain, expected):
+    def errors(weights):
+        return 60 - gain * {12: 1, 8: 2}.get(weights.lm_weight, 0)
+
+    tuned = tune_weights(errors, Weights(-40, 16), ["lm_weight", "insertion_penalty"])
+    assert tuned == Weights(-40, expected)
+
+
 def test_only_weights_that_matter_and_were_not_given_are_tuned():
     words = ["a", "b"]
     bigram = ngram_network(estimate_bigram([words], words), words)

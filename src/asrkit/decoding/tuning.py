@@ -34,18 +34,22 @@ def tune_weights(
     count_errors: Callable[[Weights], int], start: Weights, free: Sequence[str]
 ) -> Weights:
     """Search along each free weight in turn. `count_errors` should remember its results."""
-    best = start
+    # Two weights can make up for each other, so dev data says less about either one.
+    best, caution = start, float(len(free) > 1)
     for name in free:
         line = [replace(best, **{name: value}) for value in _GRIDS[name]]
         nearest = int(np.abs(np.subtract(_GRIDS[name], getattr(best, name))).argmin())
-        best = _middle_of_valley(count_errors, line, nearest)
+        best = _middle_of_valley(count_errors, line, nearest, caution)
     return best
 
 
 def _middle_of_valley(
-    count_errors: Callable[[Weights], int], line: Sequence[Weights], start: int
+    count_errors: Callable[[Weights], int], line: Sequence[Weights], start: int, caution: float
 ) -> Weights:
-    """With few errors the lowest point is mostly luck, so all the low points have a say."""
+    """With few errors the lowest point is mostly luck, so all the low points have a say.
+
+    With a `caution` of 1, each step from the start counts against a point as the noise does.
+    """
     errors = {start: count_errors(line[start])}
     for direction in (1, -1):
         at = start
@@ -54,7 +58,7 @@ def _middle_of_valley(
             errors[at] = count_errors(line[at])
     points, counts = np.array(list(errors)), np.array(list(errors.values()))
     least = counts.min()
-    say = np.exp((least - counts) / (_within_noise(least) - least))
+    say = np.exp((least - counts) / (_within_noise(least) - least) - caution * abs(points - start))
     return line[round(float(np.average(points, weights=say)))]
 
 
