@@ -13,9 +13,9 @@ from asrkit.features.frames import Frames
 from asrkit.graphs.sentences import Option
 from asrkit.kernels.gaussians import Gaussians
 
-# A lead of the partner's counts less and less beyond this: whole words that were seldom heard
-# score wildly.
-PARTNER_SCALE = 20.0
+# A small lead of the partner's has this weight. Beyond the scale it counts less and less: whole
+# words that were seldom heard score wildly.
+PARTNER_WEIGHT, PARTNER_SCALE = 1.5, 20.0
 _UNFIT = -1e9  # the score of words that have too few frames
 
 
@@ -114,7 +114,8 @@ def _settle(
         if len(place.readings) > 1
     ]
     main, partner = (_leads(listener, open_places) for listener in listeners)
-    leads = iter((main + PARTNER_SCALE * np.arcsinh(partner / PARTNER_SCALE)).tolist())
+    tempered = PARTNER_SCALE * np.arcsinh(partner / PARTNER_SCALE)
+    leads = iter((main + PARTNER_WEIGHT * tempered).tolist())
     lm_weight = fmean(listener.weights.lm_weight for listener in listeners)
     settled = {}
     for row, places in disputed.items():

@@ -36,7 +36,7 @@ def auto(build: Builder) -> Job:
     size_rule: Rule = "fewest" if 0 < build.snapshot.training_speakers < MANY_SPEAKERS else "last"
     for role, design in zip(("main", "partner"), _designs(build), strict=False):
         start = design.start._replace(speeds=(1.0, *build.settings.auto.speeds))
-        rungs = _ladder(build, build.passes(start, 2))
+        rungs = _ladder(build, build.passes(start, 2), _larger_sizes(build))
         question = "size" if role == "main" else "partner-size"
         systems[role], size = best_size(build, rungs, design.title, question, size_rule)
         if adapt:
@@ -147,8 +147,11 @@ def _projected(build: Builder, step: Step) -> Step:
     return build.passes(step, 1, refit=False)
 
 
-def _ladder(build: Builder, step: Step) -> list[Step]:
-    sizes = [size for size in build.settings.training.mixtures if size > _START_SIZE]
+def _larger_sizes(build: Builder) -> list[int]:
+    return [size for size in build.settings.training.mixtures if size > _START_SIZE]
+
+
+def _ladder(build: Builder, step: Step, sizes: list[int]) -> list[Step]:
     return [step, *build.grow(step, sizes)] if sizes else [step]
 
 
@@ -158,8 +161,16 @@ def _adapted(build: Builder, step: Step) -> list[Step]:
     With few speakers that one stays small. This one need not, since their voices are removed.
     For the same reason it has no use for copies at other speeds.
     """
+    rungs, sizes = [_with_transforms(build, step)], _larger_sizes(build)
+    if sizes:  # a better model gives better transforms
+        grown = _with_transforms(build, *build.grow(rungs[0], sizes[:1]))
+        rungs += _ladder(build, grown, sizes[1:])
+    least = min(_LEAST_ADAPTED_RUNG, len(rungs) - 1)
+    settled = [build.passes(rung, 2) for rung in rungs[least:]]
+    return settled[:1] * least + settled
+
+
+def _with_transforms(build: Builder, step: Step) -> Step:
     for _ in range(2):
         step = build.passes(build.step("adapt", step), 1)
-    rungs = _ladder(build, step)
-    least = min(_LEAST_ADAPTED_RUNG, len(rungs) - 1)
-    return [rungs[max(rung, least)] for rung in range(len(rungs))]
+    return step
