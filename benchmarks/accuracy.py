@@ -34,6 +34,9 @@ STAGES = {
     "lda-mllt": {"combine": False, "speeds": []},
     "partner": {"speeds": []},
     "speeds": {},
+    # The last two again, for speakers who are not named.
+    "unadapted-partner": {"adapt": False, "speeds": []},
+    "unadapted-speeds": {"adapt": False},
 }
 
 
