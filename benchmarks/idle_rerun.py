@@ -37,6 +37,7 @@ def build(utterances: int) -> None:
     for n in range(utterances):
         write_noise(path := Path(f"audio/{n % 500}/utterance-{n}.wav"), n)
         words = " ".join(f"w{digit}" for digit in f"{n:06}")
+        path.with_suffix(".txt").write_text(words)
         lines.append(f"{path},{words},s{n % 500},{'test' if n % 500 < 10 else 'train'}")
     Path("manifest.csv").write_text("\n".join(lines))
     Path("config.yaml").write_text(CONFIG)
@@ -77,9 +78,12 @@ def main() -> None:
     if not Path("empty.smk").exists():
         build(arguments.utterances)
         print(f"first reading of the corpus: {measure([*WORKFLOW, '--dry-run'])[0]:.1f} s")
-    measure(WORKFLOW)
-    empty, idle = idle_seconds([*SNAKEMAKE, "--snakefile", "empty.smk"]), idle_seconds(WORKFLOW)
-    print(f"empty workflow: {empty:.2f} s; nothing to do: {idle:.2f} s; more: {idle - empty:.2f} s")
+    empty = idle_seconds([*SNAKEMAKE, "--snakefile", "empty.smk"])
+    print(f"empty workflow: {empty:.2f} s")
+    as_folder = [*WORKFLOW, "--config", "corpus=audio", "results=of-folder"]
+    for kind, command in ("a manifest", WORKFLOW), ("a folder", as_folder):
+        measure(command)
+        print(f"nothing to do for {kind}: {idle_seconds(command) - empty:.2f} s more")
     check_that_a_change_is_noticed()
 
 
