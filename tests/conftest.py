@@ -1,6 +1,8 @@
 import os
+import runpy
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -15,6 +17,12 @@ def shared():
     if "ASRKIT_SHARED" not in os.environ:
         pytest.skip("ASRKIT_SHARED is unset, so HTK's output and the corpora are not at hand")
     return Path(os.environ["ASRKIT_SHARED"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def replay(shared):
+    """The script that judges a step against HTK's. An import would leave bytecode beside it."""
+    return SimpleNamespace(**runpy.run_path(str(shared / "htk-reference/replay.py")))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,3 @@
-import importlib.util
 import shlex
 from pathlib import Path
 
@@ -236,10 +235,7 @@ def test_prototypes(capsys):
 
 
 @pytest.mark.parametrize(("name", "steps"), [("connected-digits", 8), ("tied-triphones", 10)])
-def test_recorded_prototypes_tying_and_splitting(shared, name, steps):
-    spec = importlib.util.spec_from_file_location("replay", shared / "htk-reference/replay.py")
-    replay = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(replay)
+def test_recorded_prototypes_tying_and_splitting(shared, replay, name, steps):
     case, here, checked = shared / "htk-reference" / name, Path(), 0
     replay.copy(case / "inputs", here, replay.files(case / "inputs"))
     lines = (case / "commands.txt").read_text().splitlines()

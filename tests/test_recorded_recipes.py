@@ -1,20 +1,11 @@
 """Each step of two recipes, in process and on HTK's output of the step before, against HTK's."""
 
-import importlib.util
 import shlex
 from pathlib import Path
 
 import pytest
 
 from asrkit.cli.dispatch import run
-
-
-@pytest.fixture
-def replay(shared):
-    spec = importlib.util.spec_from_file_location("replay", shared / "htk-reference/replay.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 @pytest.mark.parametrize(("name", "steps"), [("connected-digits", 28), ("isolated-yesno", 17)])
