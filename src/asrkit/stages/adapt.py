@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from asrkit.features.frames import Batch
 from asrkit.features.front_end import FrontEnd
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import gather_pass, write_system
@@ -36,14 +37,15 @@ def _by_speaker(data: TrainingData) -> FrontEnd:
 
 def _measurer(data: TrainingData) -> Measurer:
     def sums_of(aligned: Aligned) -> dict[str, np.ndarray]:
-        batch = aligned.chunk.read()
+        chunk = aligned.chunk
+        batch = Batch.of(data.untransformed(chunk, _by_speaker(data)), chunk.speakers)
         known = np.flatnonzero([bool(speaker) for speaker in batch.speakers])
         if not len(known):
             return {}
         # Utterances of unknown speakers come first in an archive.
         transforms = speaker_transforms(
             data.accumulator, aligned.graph, aligned.posteriors, aligned.frames,
-            _by_speaker(data).apply(batch), batch.frame_bounds[known[0] :],
+            batch.frames, batch.frame_bounds[known[0] :],
         )  # fmt: skip
         return {
             f"{_TRANSFORM}{batch.speakers[g]}": t for g, t in zip(known, transforms, strict=True)

@@ -2,23 +2,22 @@
 
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from asrkit.decoding.system import load_system
 from asrkit.features.frames import Batch, Frames
-from asrkit.features.front_end import transformed
+from asrkit.features.front_end import FrontEnd, transformed
 from asrkit.graphs.spelling import Contexts
 from asrkit.graphs.states import StateGraph
 from asrkit.graphs.units import UnitGraph
 from asrkit.models.questions import base_phone
 from asrkit.stages.archives import VALUE, Chunk
 from asrkit.stages.call import Call
-from asrkit.stages.memory import remembered
+from asrkit.stages.memory import Value, remembered
 from asrkit.stages.tally import Measurer, Tally
 from asrkit.stages.transcripts import read_transcripts
 from asrkit.training.posteriors import Posteriors
@@ -45,7 +44,7 @@ class TrainingData:
         self.spelling = replace(spelling, contexts=contexts or spelling.contexts)
         self.lexicon = self.spelling.lexicon(self.transcripts.lexicon)
         self.accumulator = Accumulator(self.system.models)
-        self._values = sum(path.stat().st_size for path in call.inputs.get("values", ())) // 4
+        self._feature_bytes = sum(path.stat().st_size for path in call.inputs.get("values", ()))
         self._beams = [*call.settings["beams"], math.inf]
 
     def measurer(self, sums_of: Callable[[Aligned], dict[str, np.ndarray]]) -> Measurer:
@@ -60,22 +59,14 @@ class TrainingData:
         return Measurer(measure, self.rows)
 
     def _align(self, chunk: Chunk) -> Aligned:
-        archive, dimensions = chunk.archive, self.system.models.dimensions
-        length, whole = chunk.length, self._values // archive.dimensions
-        if self.system.front_end.normalisation == "none":
-            frames = self.frames(chunk.read())  # as cheap to read as to keep
-        else:
-            frames = remembered(
-                (chunk.key, self._front_end_key),
-                lambda: self.frames(chunk.read()),
-                *(count * dimensions * VALUE.itemsize for count in (length, whole)),
-            )
-        units = remembered(
+        frames = self._frames(chunk)
+        units = self._remembered(
+            chunk,
             (self.transcripts.digest, self.spelling, chunk.ids),
             lambda: self.spelling.transcripts(
                 [*map(self.transcripts.words, chunk.ids)], self.lexicon
             ),
-            *(count * _GRAPH_BYTES_A_FRAME for count in (length, whole)),
+            _GRAPH_BYTES_A_FRAME,
         )
         modelled, known = units, self.system.models.names
         if self.spelling != self.system.spelling:
@@ -84,19 +75,43 @@ class TrainingData:
             chunk, frames, units, *self.accumulator.posteriors(modelled, frames, self._beams)
         )
 
-    def frames(self, batch: Batch) -> Frames:
-        frames, known = self.system.front_end.apply(batch), self.system.speaker_transforms
-        if not known:
-            return frames
-        dimensions = self.system.models.dimensions
-        unchanged = np.eye(dimensions, dimensions + 1)
-        transforms = np.array([known.get(speaker or "", unchanged) for speaker in batch.speakers])
-        return transformed(frames, batch.frame_bounds, transforms)
+    def untransformed(self, chunk: Chunk, front_end: FrontEnd) -> Frames:
+        """Before any speaker's transform."""
+        if front_end.normalisation == "none":
+            return front_end.apply(chunk.read())  # as cheap to read as to keep
+        return self._remembered(
+            chunk,
+            (chunk.key, _key(front_end)),
+            lambda: front_end.apply(chunk.read()),
+            front_end.dimensions * VALUE.itemsize,
+        )
 
-    @cached_property
-    def _front_end_key(self) -> tuple:
-        front_end, transforms = self.system.front_end, self.system.speaker_transforms
-        digest = hashlib.sha256()
-        for array in front_end.mean, front_end.variance, front_end.matrix, *transforms.values():
-            digest.update(b"-" if array is None else array.tobytes())
-        return front_end.normalisation, front_end.splice, tuple(transforms), digest.digest()
+    def _frames(self, chunk: Chunk) -> Frames:
+        front_end, known = self.system.front_end, self.system.speaker_transforms
+        if not known:
+            return self.untransformed(chunk, front_end)
+
+        def transform() -> Frames:
+            batch = Batch.of(self.untransformed(chunk, front_end), chunk.speakers)
+            unchanged = np.eye(front_end.dimensions, front_end.dimensions + 1)
+            transforms = [known.get(speaker or "", unchanged) for speaker in batch.speakers]
+            return transformed(batch.frames, batch.frame_bounds, np.array(transforms))
+
+        own = (known.get(speaker or "") for speaker in dict.fromkeys(chunk.speakers))
+        key = chunk.key, _key(front_end), _digest(own)
+        return self._remembered(chunk, key, transform, front_end.dimensions * VALUE.itemsize)
+
+    def _remembered(
+        self, chunk: Chunk, key: Hashable, make: Callable[[], Value], bytes_a_frame: int
+    ) -> Value:
+        all_frames = self._feature_bytes // (chunk.archive.dimensions * VALUE.itemsize)
+        return remembered(key, make, chunk.length * bytes_a_frame, all_frames * bytes_a_frame)
+
+
+def _key(front_end: FrontEnd) -> tuple:
+    arrays = front_end.mean, front_end.variance, front_end.matrix
+    return front_end.normalisation, front_end.splice, _digest(arrays)
+
+
+def _digest(arrays: Iterable[np.ndarray | None]) -> bytes:
+    return hashlib.sha256(b"".join(b"-" if a is None else a.tobytes() for a in arrays)).digest()
