@@ -71,7 +71,8 @@ class Freshness:
             workflow.persistence.lock = workflow.persistence.noop
             workflow.dag_settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
             workflow.dag.ignore_incomplete = workflow.dag_settings.force_incomplete = True
-            hosting.lift_rate_limit(workflow)
+            if self._is_real:
+                hosting.lift_rate_limit(workflow)
         self._survey()
         if self._is_real:
             self._folder.discard(ledger.started - self._graph.jobs.keys())
