@@ -22,10 +22,19 @@ def data_folders(root: Path) -> dict[str | None, Path]:
     return {split: root / split for split in SPLITS if (root / split / "wav.scp").is_file()}
 
 
+def _folders_to_read(root: Path) -> dict[str | None, Path]:
+    return data_folders(root) or {None: root}
+
+
+def kaldi_files(root: Path) -> list[Path]:
+    """All that importing looks for."""
+    return [folder / name for folder in _folders_to_read(root).values() for name in TABLES]
+
+
 def import_kaldi(root: Path, encoding: str, need_text: bool) -> Corpus:
     problems: list[Problem] = []
     utterances = []
-    for split, folder in (data_folders(root) or {None: root}).items():
+    for split, folder in _folders_to_read(root).items():
         utterances += _DataFolder(folder, encoding, problems).utterances(split, need_text)
     return Corpus(utterances, None, problems)
 

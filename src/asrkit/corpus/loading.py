@@ -6,7 +6,7 @@ from pathlib import Path
 
 from asrkit.corpus.folders import import_folder, is_audio, walk
 from asrkit.corpus.htk_lists import has_htk_layout, htk_files, import_htk
-from asrkit.corpus.kaldi import TABLES, data_folders, import_kaldi
+from asrkit.corpus.kaldi import data_folders, import_kaldi, kaldi_files
 from asrkit.corpus.public import import_public, public_format
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import attach_segments
@@ -31,7 +31,7 @@ _USED_BY = {
 def load_corpus(settings: CorpusSettings, need_text: bool = True) -> Corpus:
     """Faults of single utterances are in `problems`. A corpus that cannot be read at all raises."""
     path = _find(settings)
-    kind = _recognise(path, settings) if settings.format == "auto" else settings.format
+    kind = _recognise(path, settings)
     _refuse_unused_settings(settings, kind)
     if kind == "manifest":
         manifest = _manifest_in(path) if path.is_dir() else path
@@ -53,13 +53,12 @@ def load_corpus(settings: CorpusSettings, need_text: bool = True) -> Corpus:
 def corpus_files(settings: CorpusSettings) -> list[str]:
     """Those that importing would read or find, other than audio that a list names."""
     path = _find(settings)
-    kind = _recognise(path, settings) if settings.format == "auto" else settings.format
+    kind = _recognise(path, settings)
     files: list[Path] = []
     if kind == "manifest":
         return [str(path / name) for name in MANIFEST_NAMES] if path.is_dir() else [str(path)]
     if kind == "kaldi":
-        folders = (data_folders(path) or {None: path}).values()
-        return [str(folder / name) for folder in folders for name in TABLES]
+        return [*map(str, kaldi_files(path))]
     if kind == "htk":
         path, files, lists = htk_files(path, settings)
         if lists:
@@ -90,6 +89,8 @@ def _find(settings: CorpusSettings) -> Path:
 
 
 def _recognise(path: Path, settings: CorpusSettings) -> str:
+    if settings.format != "auto":
+        return settings.format
     if settings.mlfs or settings.lists:
         return "htk"
     if not path.is_dir():

@@ -19,7 +19,7 @@ from asrkit.graphs.networks import with_words
 
 MOST_ROUNDS = 4  # of adapting and listening again: first the features, then the means
 FOLDS = 4  # of a speaker's utterances, each heard with means from the others
-Transcripts = list[list[str]]
+Sentences = list[list[str]]
 
 
 class Member(NamedTuple):
@@ -82,11 +82,11 @@ class Recognizer:
         adaptations = [Adaptation(decoder, batch) for decoder in self._adapted_decoders]
         team = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
 
-        def with_fitted_features(heard: Transcripts) -> list[Path]:
+        def with_fitted_features(heard: Sentences) -> list[Path]:
             listeners = [Listener(each.decoder, weights, each.fit(heard)) for each, weights in team]
             return listen(listeners, confidences)
 
-        def with_fitted_means(heard: Transcripts) -> list[Path]:
+        def with_fitted_means(heard: Sentences) -> list[Path]:
             found, folds = list(paths), _dealt_out(heard)
             fitted = [each.fitted_to_others(heard, folds) for each in adaptations]
             for rows in folds:
@@ -118,7 +118,7 @@ class Recognizer:
         return Decoder(system, task, self.beam)
 
 
-def _until_settled(hear: Callable[[Transcripts], list[Path]], paths: list[Path]) -> list[Path]:
+def _until_settled(hear: Callable[[Sentences], list[Path]], paths: list[Path]) -> list[Path]:
     for _ in range(MOST_ROUNDS):
         heard = _transcripts(paths)
         paths = hear(heard)
@@ -127,16 +127,16 @@ def _until_settled(hear: Callable[[Transcripts], list[Path]], paths: list[Path])
     return paths
 
 
-def _dealt_out(heard: Transcripts) -> list[list[int]]:
+def _dealt_out(heard: Sentences) -> list[list[int]]:
     """By what was heard, since prompts that come in a cycle could put all of a word in one fold."""
     order = sorted(range(len(heard)), key=heard.__getitem__)
     return [order[first::FOLDS] for first in range(min(FOLDS, len(order)))]
 
 
-def _transcripts(paths: list[Path]) -> Transcripts:
+def _transcripts(paths: list[Path]) -> Sentences:
     return [[word.name for word in spoken(path)] for path in paths]
 
 
-def _overlay(paths: list[Path], rows: Sequence[int], better: list[Path]) -> None:
+def _overlay(paths: list[Path], rows: list[int], better: list[Path]) -> None:
     for row, path in zip(rows, better, strict=True):
         paths[row] = path or paths[row]

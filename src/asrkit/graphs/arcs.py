@@ -43,7 +43,8 @@ def bypass(arcs: Arcs, passable: np.ndarray) -> Bypasses:
     own = Arcs(*(column[near] for column in arcs))
     added, rounds, total = [arcs], [], len(arcs.source)
     for _ in range(_BYPASS_ROUNDS):
-        into, out_of = (np.bincount(end, minlength=len(passable)) for end in own[1::-1])
+        into = np.bincount(own.target, minlength=len(passable))
+        out_of = np.bincount(own.source, minlength=len(passable))
         chosen = passable & (into * out_of <= into + out_of) & (into > 0) & (out_of > 0)
         chosen[own.target[chosen[own.source]]] = False
         entering, leaving = np.flatnonzero(chosen[own.target]), np.flatnonzero(chosen[own.source])

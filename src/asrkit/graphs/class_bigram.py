@@ -1,8 +1,7 @@
 """A bigram for a small vocabulary, smoothed towards classes of words that it finds itself.
 
 A pair that was never seen is then likely if its words are like those of pairs that were: a letter
-after a letter, a year after a month. The classes are those of Saul and Pereira, "Aggregate and
-mixed-order Markov models for statistical language processing" (1997).
+after a letter, a year after a month. A word may belong to several classes.
 """
 
 from collections.abc import Iterable, Sequence

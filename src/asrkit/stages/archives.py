@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -43,19 +44,20 @@ class Chunk:
     archive: Archive
     rows: tuple[int, ...]
 
-    @property
+    @cached_property
     def ids(self) -> tuple[str, ...]:
         return tuple(self.archive.ids[row] for row in self.rows)
 
-    @property
+    @cached_property
     def speakers(self) -> tuple[str | None, ...]:
         groups = self.archive.groups
         return tuple(self.at_speed(groups[row]) if groups[row] else None for row in self.rows)
 
-    @property
-    def length(self) -> int:
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Of its utterances, when they are laid end to end."""
         rows = np.array(self.rows)
-        return int((self.archive.starts[rows + 1] - self.archive.starts[rows]).sum())
+        return run_starts(self.archive.starts[rows + 1] - self.archive.starts[rows])
 
     @property
     def key(self) -> tuple:
@@ -66,8 +68,7 @@ class Chunk:
         return name if self.archive.speed == 1 else f"{name} (speed {self.archive.speed:g})"
 
     def read(self) -> Batch:
-        archive, rows = self.archive, np.array(self.rows)
-        starts = run_starts(archive.starts[rows + 1] - archive.starts[rows])
+        archive, rows, starts = self.archive, np.array(self.rows), self.starts
         values = np.empty((starts[-1], archive.dimensions), VALUE)
         runs = [0, *np.flatnonzero(np.diff(rows) != 1) + 1, len(rows)]
         with archive.path.open("rb") as file:

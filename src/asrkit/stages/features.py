@@ -17,9 +17,8 @@ from asrkit.stages.archives import VALUE
 from asrkit.stages.call import Call
 from asrkit.training.chunks import chunk_ranges
 
-BATCH_BYTES = (
-    4 * MEGABYTE
-)  # of audio files; handing a small one to a thread costs more than it saves
+# Of audio files. Handing a small one to a thread costs more than it saves.
+BATCH_BYTES = 4 * MEGABYTE
 
 
 def run(call: Call) -> str:

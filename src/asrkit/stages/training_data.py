@@ -105,7 +105,8 @@ class TrainingData:
         self, chunk: Chunk, key: Hashable, make: Callable[[], Value], bytes_a_frame: int
     ) -> Value:
         all_frames = self._feature_bytes // (chunk.archive.dimensions * VALUE.itemsize)
-        return remembered(key, make, chunk.length * bytes_a_frame, all_frames * bytes_a_frame)
+        own_frames = int(chunk.starts[-1])
+        return remembered(key, make, own_frames * bytes_a_frame, all_frames * bytes_a_frame)
 
 
 def _key(front_end: FrontEnd) -> tuple:

@@ -29,8 +29,8 @@ def write_transcripts(call: Call, columns: dict[str, Any]) -> Transcripts:
         units[word] = format_labels(map(Label, first.units + (PAUSE,) * (not is_silence(first))))
     for name, lines, edge in ("words", words, ""), ("units", units, f"{SILENCE}\n"):
         entries = (
-            (f"*/{key}.lab", "".join([edge, *map(lines.__getitem__, row.words), edge]))
-            for key, row in transcripts.rows.items()
+            (f"*/{key}.lab", "".join([edge, *(lines[w] for w in transcripts.words(key)), edge]))
+            for key in transcripts.rows
         )
         write_formatted_mlf(call.outputs[name], entries)
     return transcripts

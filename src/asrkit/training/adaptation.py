@@ -1,4 +1,4 @@
-"""Statistics for linear transforms, from an alignment."""
+"""Fitting transforms and means to speech that has been aligned."""
 
 from dataclasses import replace
 from weakref import WeakKeyDictionary
