@@ -121,7 +121,7 @@ def test_recording_against_prompts(tmp_path, page):
     assert len(trainable(tmp_path)) == 2
     granted = page.evaluate("granted")
     assert not any(granted[k] for k in ("echoCancellation", "noiseSuppression", "autoGainControl"))
-    samples, rate = read_audio(tmp_path / "b_01.wav", start, end)
+    samples, rate, _ = read_audio(tmp_path / "b_01.wav", start, end)
     assert rate == 22050
     assert np.abs(np.fft.rfft(samples, rate)).argmax() == pytest.approx(440, abs=5)
     assert np.percentile(np.abs(samples), 90) == pytest.approx(7900, rel=0.05)

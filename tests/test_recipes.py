@@ -141,7 +141,7 @@ def test_a_grammar_word_that_was_never_said_is_left_to_the_phones(tmp_path):
 
 def test_a_long_pause_does_not_end_the_utterance(word_model):
     row = read_rows(DEMO)[0]
-    samples, rate = read_audio(DEMO / row["audio"])
+    samples, rate, _ = read_audio(DEMO / row["audio"])
     pause = np.tile(samples[:800], 100)
     result = asrkit.load_model(word_model).recognize(
         np.concatenate([samples, pause, samples]).astype(np.int16), rate

@@ -9,7 +9,7 @@ import pytest
 from factories import component_densities, random_models, random_topology, sample
 
 from asrkit.decoding import viterbi
-from asrkit.decoding.paths import read_path, with_unit_marks
+from asrkit.decoding.paths import read_levels, read_path, with_unit_marks
 from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError
 from asrkit.features.frames import Frames
@@ -128,7 +128,7 @@ def test_arcs_round_junctions_count_as_those_through_them(seed):
         posteriors.compute_posteriors(graph, pack_gaussians(models), frames, EXACT)
         for graph in graphs
     )
-    assert len(graphs[1].forward.link_target) < len(graphs[0].forward.link_target)
+    assert len(graphs[1].layout.forward.link_target) < len(graphs[0].layout.forward.link_target)
     assert bypassed.log_likelihoods == pytest.approx(through.log_likelihoods, abs=1e-3)
     assert bypassed.weights.sum() == pytest.approx(90, rel=1e-3)
     new, old = (
@@ -167,17 +167,16 @@ def test_viterbi_finds_the_best_of_all_paths_of_all_sentences(seed):
     )
     units = with_unit_marks(spell(word_choice(["A", "B"], repeated=True), lexicon))
     graph = expand(units, Topologies(models), Scales(word_penalty=penalty))
-    found = read_path(
-        graph, Viterbi(graph, pack_gaussians(models), True).best_path(features, EXACT)
-    )
+    paths = Viterbi(graph, pack_gaussians(models), True).best_paths(Frames.join([features]), EXACT)
+    found = read_path(graph, paths.records)
     assert [word.name for word in found] == words
     assert sum(word.score for word in found) == pytest.approx(score, abs=1e-4)
+    _, said, visits = read_levels(graph, paths)
+    owners = said.item.repeat(np.diff(visits.bounds))
     assert states == [
-        models.hmm(unit.name).states[int(state.name) - 2]
-        for word in found
-        for unit in word.parts
-        for state in unit.parts
-        for _ in range(state.start, state.end)
+        models.hmm(units.units[unit]).states[number - 2]
+        for unit, number, start, end in zip(owners, *visits[:3], strict=True)
+        for _ in range(start, end)
     ]
 
 

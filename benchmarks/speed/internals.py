@@ -241,7 +241,7 @@ def viterbi(model: str, listing: str) -> Timed:
     count, search = _scores(graph, gaussians, frames), Viterbi(graph, gaussians)
 
     def timed() -> int:
-        assert all(search.best_path(each, [math.inf]) is not None for each in frames.split())
+        assert np.diff(search.best_paths(frames, [math.inf]).bounds).all()
         return count
 
     return timed

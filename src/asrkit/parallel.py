@@ -1,13 +1,34 @@
 """Threads over kernels that release the GIL. Results come in order, so sums never vary."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+_LONGEST_WAIT = 0.01  # seconds
+_turn = threading.Lock()
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """For reading or writing many small files.
+
+    Threads that do so together pass the GIL to and fro at every call, and are slower than one.
+    If a turn lasts long, the time goes to a disk or a decoder, and then nobody waits for its end.
+    """
+    has_turn = _turn.acquire(timeout=_LONGEST_WAIT)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _turn.release()
 
 
 def available_cores() -> int:

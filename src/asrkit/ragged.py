@@ -24,3 +24,9 @@ def group(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """The order that puts equal keys together, and where each key's run starts in it."""
     short = keys.astype(np.uint16) if groups <= 1 << 16 else keys  # those are sorted by radix
     return np.argsort(short, kind="stable"), run_starts(np.bincount(keys, minlength=groups))
+
+
+def distinct(*arrays: np.ndarray) -> np.ndarray:
+    """Their values, sorted. `np.union1d` goes by a hash table, at ten times the cost."""
+    values = np.sort(np.concatenate(arrays))
+    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]

@@ -1,6 +1,5 @@
 """What is known of each audio file, read once and remembered until the file changes."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
@@ -8,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_128
 
 from asrkit.errors import InputError
-from asrkit.formats.audio import as_int16, audio_info, read_audio
+from asrkit.formats.audio import as_int16, read_audio
 from asrkit.formats.files import file_stamp, write_text
-from asrkit.parallel import ordered_map
+from asrkit.parallel import ordered_map, taking_turns
 
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 CLIPPING_LEVEL = 127 * 256  # the largest 8-bit sample; wider formats are within 1% of their limit
 BLOCK_SAMPLES = 1 << 20
 MOST_IN_A_BATCH = 64
@@ -87,16 +87,20 @@ def _inspect_all(paths: list[str], threads: int) -> Iterator[Recording | str]:
     """In batches: handing one small file to a thread costs as much as reading it."""
     size = max(1, min(MOST_IN_A_BATCH, len(paths) // (8 * threads)))
     batches = (paths[start : start + size] for start in range(0, len(paths), size))
-    return chain.from_iterable(ordered_map(lambda batch: [*map(_inspect, batch)], batches, threads))
+    return chain.from_iterable(ordered_map(_inspect_batch, batches, threads))
+
+
+def _inspect_batch(paths: list[str]) -> list[Recording | str]:
+    with taking_turns():
+        return [*map(_inspect, paths)]
 
 
 def _inspect(path: str) -> Recording | str:
     try:
-        channels = audio_info(Path(path)).channels
-        samples, rate = read_audio(Path(path))
+        samples, rate, channels = read_audio(Path(path))
     except InputError as error:
         return "; ".join(problem.message for problem in error.problems)
-    digest = hashlib.sha256(repr(float(rate)).encode())
+    digest = xxh3_128(repr(float(rate)).encode())
     clipped = 0
     for start in range(0, len(samples), BLOCK_SAMPLES):
         block = samples[start : start + BLOCK_SAMPLES]
@@ -106,7 +110,7 @@ def _inspect(path: str) -> Recording | str:
         if short.max() >= CLIPPING_LEVEL or short.min() <= -CLIPPING_LEVEL:
             clipped += int(np.count_nonzero(np.abs(block, dtype=np.float32) >= CLIPPING_LEVEL))
     share = clipped / max(1, len(samples))
-    return Recording(rate, len(samples), channels, digest.hexdigest()[:32], share)
+    return Recording(rate, len(samples), channels, digest.hexdigest(), share)
 
 
 def _read_cache(cache: Path) -> tuple[dict[str, int], dict[str, Recording]]:

@@ -4,16 +4,16 @@ import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from asrkit.decoding.confidence import add_confidences
-from asrkit.decoding.paths import Span, read_path, spoken, with_unit_marks
+from asrkit.decoding.paths import Span, read_path, read_paths, spoken, with_unit_marks
 from asrkit.decoding.system import System
-from asrkit.decoding.viterbi import Viterbi
+from asrkit.decoding.viterbi import LONG_FRAMES, Viterbi
 from asrkit.features.frames import Frames
 from asrkit.formats.dictionary import Lexicon
 from asrkit.formats.model_set import ModelSet
@@ -26,7 +26,7 @@ from asrkit.training.statistics import Accumulator
 
 Path = list[Span] | None  # None if no path fits the utterance
 ALIGNMENT_BEAMS = (300.0, 1000.0, 4000.0)
-LONG_FRAMES, LONG_BEAM = 6000, 1500.0
+LONG_BEAM = 1500.0
 WORD_END_MARGIN = 0.5
 MAX_EXACT_CELLS = 2_000_000_000  # nodes times frames, for a last try with no beam
 
@@ -70,7 +70,7 @@ class Decoder:
         paths: list[Path] = []
         for features in frames.split():
             path = search.best_path(features, _with_last_resort((beam, 3 * beam), search, features))
-            paths.append(None if path is None else read_path(search.graph, path))
+            paths.append(read_path(search.graph, path))
             if confidences and paths[-1]:
                 add_confidences(paths[-1], search.graph, search.records)
         return paths
@@ -103,8 +103,8 @@ class Decoder:
         units = self.spell(transcripts, lexicon)
         graph = self.expand(with_unit_marks(units) if with_units else units)
         search = Viterbi(graph, gaussians or self.gaussians)
-        paths = (_forced(search, features, index) for index, features in enumerate(frames.split()))
-        return [None if path is None else read_path(graph, path) for path in paths]
+        paths = search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
+        return read_paths(graph, paths)
 
     def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:
         """`lexicon` replaces the task's."""
@@ -146,13 +146,13 @@ class Decoder:
             self._models, self._topologies = models, Topologies(models)
 
 
-def _forced(search: Viterbi, features: np.ndarray, network: int) -> np.ndarray | None:
+def _forced(search: Viterbi, features: np.ndarray, network: int) -> np.ndarray:
     path = search.best_path(features, _with_last_resort(ALIGNMENT_BEAMS, search, features), network)
-    if path is None or len(features) < LONG_FRAMES:
+    if not len(path) or len(features) < LONG_FRAMES:
         return path
     # After speech that the transcript lacks, a narrow beam survives but runs ahead for minutes.
     wider = search.best_path(features, [LONG_BEAM], network)
-    return wider if wider is not None and wider["score"][-1] > path["score"][-1] else path
+    return wider if len(wider) and wider["score"][-1] > path["score"][-1] else path
 
 
 def _with_last_resort(beams: Sequence[float], search: Viterbi, features: np.ndarray) -> list[float]:

@@ -1,24 +1,27 @@
 """What a best path says: words, and within them units and states, with times and scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from asrkit.graphs.states import StateGraph
-from asrkit.graphs.units import EMPTY, UNMARKED, Mark, UnitGraph
+from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph
+from asrkit.kernels.viterbi import Paths
 from asrkit.ragged import run_starts
 
 
 @dataclass(slots=True)
 class Span:
-    """A word, a unit or a state. It covers the frames from `start` up to `end`."""
+    """A word or a unit. It covers the frames from `start` up to `end`."""
 
-    name: str  # of a state, its number in its model as HTK counts
+    name: str
     start: int
     end: int
     score: float  # all that the path gained over these frames
-    parts: list["Span"] = field(default_factory=list)
+    parts: Sequence["Span"] = ()  # of a word, its units
     output: str = ""  # of a word, what is printed for it
     confidence: float | None = None
 
@@ -83,32 +86,73 @@ def with_unit_marks(graph: UnitGraph) -> UnitGraph:
     )
 
 
-def read_path(graph: StateGraph, path: np.ndarray) -> list[Span]:
-    """The words of a path. Each has units and states as far as the search recorded them."""
-    word_marks, unit_names, nodes = graph.units.marks, graph.units.units, graph.nodes
-    words: list[Span] = []
-    units: list[Span] = []
-    states: list[Span] = []
-    word_time = unit_time = 0
-    word_score = unit_score = 0.0
-    places, entry_mark = path["place"], len(word_marks)
-    columns = path["score"], places, path["time"], graph.place_mark[places]
-    for score, place, time, mark in zip(*[column.tolist() for column in columns], strict=True):
-        if states and states[-1].end < 0:
-            states[-1].end, states[-1].score = time, score - states[-1].score
-        if place < nodes:
-            position = place - graph.arc_node[graph.node_arc[place]]
-            states.append(Span(str(position + 2), time, -1, score if states else unit_score))
-        elif mark != UNMARKED:
-            if mark < entry_mark:
-                word: Mark = word_marks[mark]
-                words.append(
-                    Span(word.word, word_time, time, score - word_score, units, word.output)
-                )
-                word_time, word_score, units = time, score, []
-            elif mark > entry_mark:
-                name = unit_names[mark - entry_mark - 1]
-                units.append(Span(name, unit_time, time, score - unit_score, states))
-                states = []
-            unit_time, unit_score = time, score
-    return words
+class Level(NamedTuple):
+    """All the words, all the units or all the states of some paths, by column."""
+
+    item: np.ndarray  # the number of a mark, of a unit, or of a state in its model as HTK counts
+    start: np.ndarray
+    end: np.ndarray
+    score: np.ndarray
+    bounds: np.ndarray  # the run that belongs to each path, word or unit of the level above
+
+
+class Levels(NamedTuple):
+    """There are units and states as far as the search recorded them."""
+
+    words: Level
+    units: Level
+    states: Level
+
+
+def read_levels(graph: StateGraph, paths: Paths) -> Levels:
+    records, bounds = paths
+    score, place, time = records["score"], records["place"], records["time"].astype(np.int64)
+    mark, entry_mark = graph.place_mark[place], len(graph.units.marks)
+
+    def before(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """For each chosen record, the value of the chosen one before it in its path, or 0."""
+        shifted = np.concatenate([[0], values[chosen]])
+        shifted[chosen.searchsorted(bounds)] = 0
+        return shifted[:-1]
+
+    marked = np.flatnonzero(mark != UNMARKED)
+    word, is_unit = marked[mark[marked] < entry_mark], mark[marked] > entry_mark
+    gain = score[word] - before(score, word)
+    words = Level(mark[word], before(time, word), time[word], gain, word.searchsorted(bounds))
+
+    unit, entry_score = marked[is_unit], before(score, marked)[is_unit]
+    units = Level(
+        mark[unit] - (entry_mark + 1),
+        before(time, marked)[is_unit],
+        time[unit],
+        score[unit] - entry_score,
+        np.concatenate([[0], unit.searchsorted(word)]),
+    )
+
+    # A state is recorded as it is entered, and the first of a unit takes the way into it.
+    state = np.flatnonzero(place < graph.nodes)
+    firsts, start_score = np.concatenate([[0], state.searchsorted(unit)]), score[state]
+    has_states = firsts[:-1] < firsts[1:]
+    start_score[firsts[:-1][has_states]] = entry_score[has_states]
+    first_node = graph.arc_node[graph.arc_node.searchsorted(place[state], "right") - 1]
+    number, gain = place[state] - first_node + 2, score[state + 1] - start_score
+    return Levels(words, units, Level(number, time[state], time[state + 1], gain, firsts))
+
+
+def read_paths(graph: StateGraph, paths: Paths) -> list[list[Span] | None]:
+    """The words of each, with their units."""
+    words, units, _ = read_levels(graph, paths)
+    names = map(graph.units.units.__getitem__, units.item.tolist())
+    parts = [*map(Span, names, *(column.tolist() for column in units[1:4]))]
+    marks = map(graph.units.marks.__getitem__, words.item.tolist())
+    columns = (column.tolist() for column in (*words[1:4], units.bounds[:-1], units.bounds[1:]))
+    spans = [
+        Span(word, start, end, score, parts[first:last], output)
+        for (word, output), start, end, score, first, last in zip(marks, *columns, strict=True)
+    ]
+    runs = zip(pairwise(words.bounds.tolist()), pairwise(paths.bounds.tolist()), strict=True)
+    return [spans[first:last] if start < end else None for (first, last), (start, end) in runs]
+
+
+def read_path(graph: StateGraph, records: np.ndarray) -> list[Span] | None:
+    return read_paths(graph, Paths(records, np.array([0, len(records)])))[0]

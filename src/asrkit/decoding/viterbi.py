@@ -1,16 +1,20 @@
 """The best path through a state graph, for whole utterances or for frames as they arrive."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from asrkit.features.frames import Frames
 from asrkit.graphs.states import StateGraph
 from asrkit.kernels import viterbi as kernels
 from asrkit.kernels.gaussians import Gaussians
-from asrkit.kernels.search import RECORD, new_search
+from asrkit.kernels.search import RECORD, Utterances, new_search
+from asrkit.kernels.viterbi import Paths
+from asrkit.ragged import run_starts
 
 RECORDS_BEFORE_COLLECTING = 1 << 20
 RIVAL_MARGIN = 60.0
+LONG_FRAMES = 6000
 
 
 class Viterbi:
@@ -25,30 +29,59 @@ class Viterbi:
     ) -> None:
         """Where a word ends, the beam is narrower by the share `mark_margin`."""
         self.graph, self.gaussians, self.record_nodes = graph, gaussians, record_nodes
-        self._search = new_search(graph.forward, gaussians)
+        self._search = new_search(graph.layout.forward, gaussians)
         self._search.status["mark_margin"] = mark_margin
         self._make_room(RECORDS_BEFORE_COLLECTING + 2 * graph.places)
         self._start, self._final, self._beam = -1, -1, 0.0
 
+    def best_paths(
+        self,
+        frames: Frames,
+        beams: Sequence[float],
+        alone: Callable[[np.ndarray, int], np.ndarray] | None = None,
+    ) -> Paths:
+        """Utterance i follows network i, or the only one. All are searched in one call, but a
+        long one, or one that falls out of the first beam, is left to `alone(features, network)`.
+        """
+        graph, starts = self.graph, frames.starts
+        room = len(frames.values) + len(graph.junctions)
+        records, bounds = paths = Paths(np.empty(room, RECORD), np.empty_like(starts))
+        kernels.find_paths(
+            graph.layout.forward, self.gaussians, self._search, self._records, self._indices,
+            Utterances(*frames, graph.ends_for(len(starts) - 1)), LONG_FRAMES - 1, float(beams[0]),
+            self.record_nodes, paths,
+        )  # fmt: skip
+        lengths = bounds[1:] - bounds[:-1]
+        if lengths.all():
+            return Paths(records[: bounds[-1]], bounds)
+        pieces: list[np.ndarray] = []
+        done = 0
+        for row in np.flatnonzero(lengths == 0).tolist():
+            features, network = frames.values[starts[row] : starts[row + 1]], row % len(graph.ends)
+            path = alone(features, network) if alone else self.best_path(features, beams, network)
+            pieces += records[done : bounds[row]], path
+            lengths[row], done = len(path), bounds[row]
+        return Paths(np.concatenate([*pieces, records[done : bounds[-1]]]), run_starts(lengths))
+
     def best_path(
         self, features: np.ndarray, beams: Sequence[float], network: int = 0
-    ) -> np.ndarray | None:
-        """The records along the best path, under the first beam that one survives."""
+    ) -> np.ndarray:
+        """The records along the best path, under the first beam that one survives; or none."""
         for beam in beams:
             self.begin(beam, network)
             self.advance(features)
             if len(path := self.path()):
-                return path
-        return None
+                break
+        return path
 
     def begin(self, beam: float, network: int = 0) -> None:
-        self._start, self._final = self.graph.ends[network]
+        self._start, self._final = self.graph.ends[network].tolist()
         self._beam = float(beam)
 
     def advance(self, features: np.ndarray) -> None:
         while True:
             consumed = kernels.advance(
-                self.graph.forward, self.gaussians, self._search, self._records, features,
+                self.graph.layout.forward, self.gaussians, self._search, self._records, features,
                 self._start, self._beam, self.record_nodes,
             )  # fmt: skip
             self._start = -1

@@ -1,11 +1,15 @@
 """From audio to features."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from asrkit.features.analysis import analyser_for
+from asrkit.features.frames import Frames
 from asrkit.features.qualifiers import complete_frames
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import Audio
+from asrkit.ragged import run_starts
 
 _RESAMPLING_BLOCK = 1 << 20
 
@@ -15,6 +19,26 @@ def compute_features(audio: Audio, settings: FeatureSettings) -> np.ndarray:
     analyser = analyser_for(settings, audio.rate)
     columns = analyser.width * (1 + settings.parameter_kind.derivatives)
     return complete_frames(analyser.analyse(audio.samples, columns), settings)
+
+
+def compute_together(recordings: Sequence[Audio], settings: FeatureSettings) -> Frames:
+    """Just the same for several of one rate, in a few calls that let other threads run."""
+    analyser = analyser_for(settings, recordings[0].rate)
+    samples = np.array([len(audio.samples) for audio in recordings])
+    starts = run_starts(np.maximum(0, (samples - analyser.window) // analyser.step + 1))
+    if len(recordings) == 1:
+        return Frames(compute_features(recordings[0], settings), starts)
+    # Each begins where a window does. The windows that straddle two are dropped.
+    firsts = run_starts(-(-samples // analyser.step))
+    signal = np.zeros(
+        firsts[-1] * analyser.step, np.result_type(*{a.samples.dtype for a in recordings})
+    )
+    for audio, at in zip(recordings, (firsts * analyser.step).tolist(), strict=False):
+        signal[at : at + len(audio.samples)] = audio.samples
+    rows = np.arange(starts[-1]) + np.repeat((firsts - starts)[:-1], np.diff(starts))
+    columns = analyser.width * (1 + settings.parameter_kind.derivatives)
+    frames = analyser.analyse(signal, columns).take(rows, axis=0)
+    return Frames(complete_frames(frames, settings, starts), starts)
 
 
 def resample(audio: Audio, rate: float) -> Audio:

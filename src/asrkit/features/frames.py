@@ -22,6 +22,11 @@ class Frames(NamedTuple):
         """These utterances alone."""
         return Frames.join([self.values[self.starts[row] : self.starts[row + 1]] for row in rows])
 
+    def part(self, rows: range) -> "Frames":
+        """These neighbours, not copied."""
+        starts = self.starts[rows.start : rows.stop + 1]
+        return Frames(self.values[starts[0] : starts[-1]], starts - starts[0])
+
     def split(self) -> list[np.ndarray]:
         return [self.values[start:end] for start, end in pairwise(self.starts.tolist())]
 

@@ -11,14 +11,19 @@ from asrkit.formats.parameter_kind import ParameterKind, conversion_obstacle
 from asrkit.kernels import front_end
 
 
-def complete_frames(frames: np.ndarray, settings: FeatureSettings) -> np.ndarray:
-    """Turn static frames, in rows with room for their derivatives, into features, in place."""
-    kind = settings.parameter_kind
+def complete_frames(
+    frames: np.ndarray, settings: FeatureSettings, starts: np.ndarray | None = None
+) -> np.ndarray:
+    """Turn static frames, in rows with room for their derivatives, into features, in place.
+
+    With `starts`, they are those of several utterances.
+    """
+    kind, starts = settings.parameter_kind, _as_one(frames) if starts is None else starts
     if kind.has("E") and settings.normalize_energy:
         column = settings.coefficients + kind.energies - 1
         depth = settings.silence_floor_db * math.log(10) / 10
-        front_end.normalize_energy(frames, column, depth, float(settings.energy_scale))
-    return _add_qualifiers(frames, kind.without("DATZN"), kind, settings)
+        front_end.normalize_energy(frames, starts, column, depth, float(settings.energy_scale))
+    return _add_qualifiers(frames, starts, kind.without("DATZN"), kind, settings)
 
 
 def convert_frames(
@@ -39,19 +44,27 @@ def convert_frames(
     columns = [order * width + column for order in range(orders) for column in kept]
     result = np.empty((len(frames), len(kept) * (1 + target.derivatives)), np.float32)
     result[:, : len(columns)] = frames[:, columns]
-    return _add_qualifiers(result, source, target, settings)
+    return _add_qualifiers(result, _as_one(result), source, target, settings)
+
+
+def _as_one(frames: np.ndarray) -> np.ndarray:
+    return np.array([0, len(frames)])
 
 
 def _add_qualifiers(
-    frames: np.ndarray, present: ParameterKind, target: ParameterKind, settings: FeatureSettings
+    frames: np.ndarray,
+    starts: np.ndarray,
+    present: ParameterKind,
+    target: ParameterKind,
+    settings: FeatureSettings,
 ) -> np.ndarray:
     width = frames.shape[1] // (1 + target.derivatives)
     windows = settings.delta_window, settings.acceleration_window, settings.third_window
     for order in range(present.derivatives, target.derivatives):
         weights = _slope_weights(windows[order], settings.simple_differences)
-        front_end.differentiate(frames, order * width, width, weights)
+        front_end.differentiate(frames, starts, order * width, width, weights)
     if target.has("Z") and not present.has("Z"):
-        front_end.remove_means(frames, np.zeros(width - target.has("E")))
+        front_end.remove_means(frames, starts, np.empty(width - target.has("E")))
     return np.delete(frames, width - 1, axis=1) if target.has("N") else frames
 
 

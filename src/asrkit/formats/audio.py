@@ -45,6 +45,7 @@ class AudioInfo(NamedTuple):
 class Audio(NamedTuple):
     samples: np.ndarray  # mono, int16 or float32, on the 16-bit scale
     rate: float
+    channels: int = 1  # that its file had
 
 
 class RawFormat(NamedTuple):
@@ -98,14 +99,14 @@ def read_audio(
             read_into(file, frames, path)
             if not np.dtype(layout.byte_order + "i2").isnative:
                 frames.byteswap(inplace=True)
-            return Audio(_mono(frames, channel), info.rate)
+            return Audio(_mono(frames, channel), info.rate, info.channels)
     with _decoder(path, head) as (sound, info):
         first, count = _by_number(info, span, path) if span else _by_time(info, start, end, path)
         sound.seek(first)
         samples = _decode(sound, count, channel, path)
         if len(samples) < count and sound.format != "MP3":  # whose length may be an estimate
             raise _cut_short(path)
-        return Audio(samples, info.rate)
+        return Audio(samples, info.rate, info.channels)
 
 
 def write_wav(path: Path, audio: Audio) -> None:

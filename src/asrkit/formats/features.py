@@ -26,7 +26,11 @@ _HEADER_BYTES = 12
 _SHORT_RANGE = 32767
 _SCALE_ROWS = 4  # the scales and offsets of a compressed file count as this many frames
 _MODULUS = 36897
-_CHECKSUM_BLOCK = 1 << 15  # 32-bit words whose weighted sum fits 64 bits
+# Falling powers of 2^32, as remainders. They repeat after this many.
+_PERIOD = 525
+_PLACE_VALUES = np.array(
+    [pow(2, 32 * power, _MODULUS) for power in range(_PERIOD)[::-1]], np.uint64
+)
 
 
 class Features(NamedTuple):
@@ -192,19 +196,7 @@ def _checksum(data: bytes, byte_order: str) -> bytes:
     """The remainder of the number whose digits, in base 65536, are the 16-bit words."""
     if byte_order != ">":
         data = np.frombuffer(data, np.uint16).byteswap().tobytes()
-    odd = len(data) % 4
-    remainder, words = int.from_bytes(data[:odd]), np.frombuffer(data, ">u4", -1, odd)
-    for first in range(0, len(words), _CHECKSUM_BLOCK):
-        block = words[first : first + _CHECKSUM_BLOCK].astype(np.uint64)
-        weights = _place_values()[-len(block) - 1 :]
-        remainder = (remainder * weights.item(0) + int(block.dot(weights[1:]))) % _MODULUS
+    words = np.frombuffer(bytes(-len(data) % (4 * _PERIOD)) + data, ">u4").astype(np.uint32)
+    by_place = words.reshape(-1, _PERIOD).sum(axis=0, dtype=np.uint64)
+    remainder = int((by_place % _MODULUS).dot(_PLACE_VALUES))
     return struct.pack(byte_order + "H", remainder % _MODULUS)
-
-
-@cache
-def _place_values() -> np.ndarray:
-    """Falling powers of 2^32, as remainders."""
-    powers = np.ones(1, np.uint64)
-    while len(powers) <= _CHECKSUM_BLOCK:
-        powers = np.concatenate([powers * pow(2, 32 * len(powers), _MODULUS) % _MODULUS, powers])
-    return powers

@@ -31,11 +31,21 @@ def read_bytes(path: Path, limit: int) -> bytes:
     raise InputError(f"is larger than the limit of {limit // MEGABYTE} MB for its format", path)
 
 
-def file_digest(path: Path) -> str:
+def file_sha256(path: Path) -> str:
     import hashlib  # slow to import, for the light commands
 
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """Tells contents apart ten times as fast, where no other program has to check it."""
+    import hashlib
+
+    from xxhash import xxh3_128
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 def file_stamp(path: str | Path) -> int:

@@ -103,8 +103,8 @@ def write_labels(path: Path, labels: Iterable[Label]) -> None:
     write_text(path, format_labels(labels))
 
 
-def format_labels(labels: Iterable[Label]) -> str:
-    """A line for each label. Times and scores that are None are left out."""
+def format_labels(labels: Iterable[tuple]) -> str:
+    """A line for each label, or tuple of its fields. Times and scores of None are left out."""
     lines = []
     for name, start, end, score, more in labels:
         times = "" if start is None else f"{start} " if end is None else f"{start} {end} "

@@ -11,7 +11,7 @@ import numpy as np
 
 from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph, check_size, without_needless_junctions
 from asrkit.models.questions import base_phone
-from asrkit.ragged import group, run_starts, take_runs
+from asrkit.ragged import distinct, group, run_starts, take_runs
 
 
 def with_positions(units: Sequence[str]) -> tuple[str, ...]:
@@ -36,12 +36,13 @@ class _Neighbours:
         empty = context == EMPTY
         order, starts = group(far[empty], len(indifferent))
         onward = near[empty][order]
-        keys = fresh = np.union1d(edges * size, near[~empty] * size + context[~empty])
+        keys = fresh = distinct(edges * size, near[~empty] * size + context[~empty])
         while len(fresh):
             owner, arc = take_runs(starts, fresh // size)
-            fresh = np.setdiff1d(onward[arc] * size + fresh[owner] % size, keys)
-            keys = np.sort(np.concatenate([keys, fresh]))
-        keys = np.union1d(keys[~indifferent[keys // size]], np.flatnonzero(indifferent) * size)
+            fresh = distinct(onward[arc] * size + fresh[owner] % size)
+            fresh = fresh[keys.take(keys.searchsorted(fresh), mode="clip") != fresh]
+            keys = distinct(keys, fresh)
+        keys = distinct(keys[~indifferent[keys // size]], np.flatnonzero(indifferent) * size)
         self._keys, self._size, self._indifferent = keys, size, indifferent
         self.context = keys % size
         self.counts = np.bincount(keys // size, minlength=len(indifferent))

@@ -8,12 +8,13 @@ import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.arcs import Arcs, Bypasses, Layout, bypass
-from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph, check_size
-from asrkit.kernels.forward_backward import Arrivals, Counts
-from asrkit.kernels.lanes import LANES
-from asrkit.kernels.search import Graph
-from asrkit.ragged import run_starts, take_runs
+from asrkit.graphs.arcs import Layout, whole_blocks, with_bypasses
+from asrkit.graphs.units import MAX_ARCS, UNMARKED, UnitGraph, check_size
+from asrkit.kernels import expansion
+from asrkit.kernels.layout import ARC
+from asrkit.ragged import run_starts
+
+_MAX_STATE_ARCS = 16 * MAX_ARCS  # they are numbered in 32 bits
 
 
 class Scales(NamedTuple):
@@ -25,10 +26,10 @@ class Scales(NamedTuple):
 
 
 class Topologies:
-    """The arcs and states of every model in a set, in tables. The last is that of an empty arc.
+    """The arcs and states of every model in a set, in tables.
 
-    A model's entry is its place 0, and its exit is -1. Transitions are numbered through the
-    set's matrices, row by row, and one more number stands for no transition.
+    Transitions are numbered through the set's matrices, row by row, and one more number stands
+    for no transition.
     """
 
     def __init__(self, models: ModelSet) -> None:
@@ -43,24 +44,31 @@ class Topologies:
         source, target = np.divmod(cell - first[matrix], sizes[matrix])
         usable = (source < sizes[matrix] - 1) & (target > 0)
         cell, matrix, source, target = cell[usable], matrix[usable], source[usable], target[usable]
-        self.arc_start = run_starts(np.bincount(matrix, minlength=len(matrices)))
-        self.source = source
-        self.target = np.where(target == sizes[matrix] - 1, -1, target)
-        self.weight = np.log(probability[cell]).astype(np.float32)
-        self.transition = np.minimum(cell, first[-2]).astype(np.uint32)
-        self.always_enters_first = (probability[first[:-1] + 1] == 1) & (sizes > 2)
-        self.hmm_matrix = np.array([*(hmm.transitions for hmm in models.hmms), len(matrices) - 1])
-        self.state_start = run_starts(sizes[self.hmm_matrix] - 2)
-        self.states = np.array([state for hmm in models.hmms for state in hmm.states], np.int64)
+        exits = target == sizes[matrix] - 1
+        hmm_matrix = np.array([*(hmm.transitions for hmm in models.hmms), len(matrices) - 1])
+        self.tables = expansion.Models(
+            arc_start=run_starts(np.bincount(matrix, minlength=len(matrices))),
+            source=source,
+            target=np.where(exits, expansion.EXIT, target),
+            weight=np.log(probability[cell]).astype(np.float32),
+            cell=np.minimum(cell, first[-2]),
+            always_enters_first=(probability[first[:-1] + 1] == 1) & (sizes > 2),
+            can_be_skipped=probability[first[:-1] + sizes - 1] > 0,
+            hmm_matrix=hmm_matrix,
+            state_start=run_starts(sizes[hmm_matrix] - 2),
+            states=np.array([state for hmm in models.hmms for state in hmm.states], np.int64),
+        )
 
     def hmms_of(self, units: tuple[str, ...]) -> np.ndarray:
         """The hmm of each unit, and at the index EMPTY that of an empty arc."""
-        raise_problems(
-            Problem(f"there is no model named {unit}; check the dictionary and the model list")
-            for unit in units
-            if unit not in self.names
-        )
-        return np.array([*(self.names[unit] for unit in units), len(self.hmm_matrix) - 1])
+        hmms = [*map(self.names.get, units), len(self.tables.hmm_matrix) - 1]
+        if None in hmms:
+            raise_problems(
+                Problem(f"there is no model named {unit}; check the dictionary and the model list")
+                for unit in units
+                if unit not in self.names
+            )
+        return np.array(hmms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,27 +76,25 @@ class StateGraph:
     """See `kernels.search` for nodes, junctions and places."""
 
     units: UnitGraph
+    arc_hmm: np.ndarray  # for each arc of `units`
+    arc_node: np.ndarray  # (unit arcs + 1,): the first node of each
     node_state: np.ndarray  # (nodes,), without the padding
-    arc_node: np.ndarray  # (unit arcs + 1,): the first node of each arc of `units`
-    junction_place: np.ndarray  # for each junction of `units`
     junctions: np.ndarray  # the junction of `units` that each junction here stands for
-    arcs: Arcs
-    transition: np.ndarray  # (arcs,)
+    ends: np.ndarray  # (networks, 2): the first and last place of each
+    layout: Layout
     transition_count: int
 
     @property
     def nodes(self) -> int:
-        return _whole_blocks(len(self.node_state))
+        return whole_blocks(len(self.node_state))
 
     @property
     def places(self) -> int:
         return self.nodes + len(self.junctions)
 
-    @cached_property
-    def ends(self) -> list[tuple[int, int]]:
-        """The first and last place of each network."""
-        places = self.junction_place[[self.units.starts, self.units.finals]]
-        return list(zip(*places.tolist(), strict=True))
+    def ends_for(self, utterances: int) -> np.ndarray:
+        """Utterance i follows network i, or the only one."""
+        return self.ends if len(self.ends) == utterances else np.resize(self.ends, (utterances, 2))
 
     @cached_property
     def node_arc(self) -> np.ndarray:
@@ -99,92 +105,50 @@ class StateGraph:
         marks = self.units.junction_mark[self.junctions]
         return np.concatenate([np.full(self.nodes, UNMARKED), marks])
 
-    @cached_property
-    def forward(self) -> Graph:
-        return self._layout.forward(self.node_state, self._marked)
-
-    @cached_property
-    def arrivals(self) -> Arrivals:
-        return self._layout.arrivals()
-
-    def transition_counts(self, counts: Counts) -> np.ndarray:
-        by_arc = self._bypasses.old_counts(self._layout.arc_counts(counts))
-        return np.bincount(self.transition, by_arc, self.transition_count)
-
-    @cached_property
-    def _marked(self) -> np.ndarray:
-        marked = self.units.junction_mark != UNMARKED
-        marked[self.units.finals] = True
-        return marked[self.junctions]
-
-    @cached_property
-    def _bypasses(self) -> Bypasses:
-        passable = np.concatenate([np.zeros(self.nodes, bool), ~self._marked])
-        passable[self.junction_place[self.units.starts]] = False
-        return bypass(self.arcs, passable)
-
-    @cached_property
-    def _layout(self) -> Layout:
-        return Layout.of(self._bypasses.arcs, self._bypasses.replaced, self.nodes, self.places)
-
-
-def _whole_blocks(nodes: int) -> int:
-    return -(-nodes // LANES) * LANES
-
 
 def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) -> StateGraph:  # noqa: B008
-    hmm = topologies.hmms_of(units.units)[units.unit]
-    matrix = topologies.hmm_matrix[hmm]
-    check_size(np.diff(topologies.state_start)[hmm].sum())
-    arc_node = run_starts(np.diff(topologies.state_start)[hmm])
-    nodes = _whole_blocks(int(arc_node[-1]))
-    cost = (units.costs * np.array(scales, np.float32)).sum(axis=1)
+    hmm, models = topologies.hmms_of(units.units)[units.unit], topologies.tables
+    arcs = expansion.Units(
+        units.source, units.target, hmm, units.costs, np.array(scales, np.float32)
+    )
+    marked = units.junction_mark != UNMARKED
+    marked[units.finals] = True
+    fixed = marked.copy()
+    fixed[units.starts] = True
 
-    # Where nothing is chosen or noted at a junction, paths go straight to the node after it.
-    count = len(units.junction_mark)
-    plain = (np.bincount(units.source, minlength=count) == 1) & (units.junction_mark == UNMARKED)
-    plain[units.starts] = plain[units.finals] = False
-    entered_directly = plain[units.source] & topologies.always_enters_first[matrix] & (cost == 0)
-    entered_directly &= units.unit != EMPTY
-    kept = np.ones(count, bool)
-    kept[units.source[entered_directly]] = False
+    kept, place = fixed.copy(), np.zeros(len(fixed), np.int64)
+    arc_node, timeless = np.empty(len(hmm) + 1, np.int64), np.empty(len(hmm), bool)
+    most, is_rising = expansion.survey(models, arcs, kept, place, arc_node, timeless)
+    check_size(arc_node[-1])
+    check_size(most, _MAX_STATE_ARCS)
+    junctions = np.flatnonzero(kept)
+    if not is_rising:  # transcripts are, and their junctions then stay close together
+        depth = _depths(len(kept), units.source[timeless], units.target[timeless])
+        junctions = junctions[np.argsort(depth[junctions], kind="stable")]
+    nodes = whole_blocks(int(arc_node[-1]))
+    place[junctions] = np.arange(nodes, nodes + len(junctions))
 
-    owner, arc = take_runs(topologies.arc_start, matrix)
-    leaves, enters = topologies.source[arc], topologies.target[arc]
-    timeless = owner[(leaves == 0) & (enters == -1)]
-    timeless = timeless[kept[units.target[timeless]]]
-    junctions = _in_topological_order(kept, units.source[timeless], units.target[timeless])
-    place = np.empty(count, np.int64)
-    place[junctions] = nodes + np.arange(len(junctions))
-    place[units.source[entered_directly]] = arc_node[:-1][entered_directly]
-
-    wanted = np.flatnonzero((leaves != 0) | ~entered_directly[owner])
-    owner, arc, leaves, enters = owner[wanted], arc[wanted], leaves[wanted], enters[wanted]
-    before = arc_node[owner] - 1
+    node_state, room = np.empty(arc_node[-1], np.int64), np.empty(2 * most, ARC)
+    count = expansion.write_arcs(models, arcs, kept, arc_node, place, node_state, room)
+    bypassed = with_bypasses(room, count, nodes, ~fixed[junctions])
     return StateGraph(
         units=units,
-        node_state=topologies.states[take_runs(topologies.state_start, hmm)[1]],
+        arc_hmm=hmm,
         arc_node=arc_node,
-        junction_place=place,
+        node_state=node_state,
         junctions=junctions,
-        arcs=Arcs(
-            source=np.where(leaves == 0, place[units.source][owner], before + leaves),
-            target=np.where(enters == -1, place[units.target][owner], before + enters),
-            weight=topologies.weight[arc] + cost[owner] * (leaves == 0),
-        ),
-        transition=topologies.transition[arc],
+        ends=np.column_stack([place[units.starts], place[units.finals]]),
+        layout=Layout(bypassed, node_state, marked[junctions]),
         transition_count=topologies.transition_count,
     )
 
 
-def _in_topological_order(kept: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    junctions = np.flatnonzero(kept)
-    if np.all(source < target):  # as in transcripts, whose junctions then stay close together
-        return junctions
-    depth = np.zeros(len(kept), np.int64)
+def _depths(junctions: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The most of these arcs that lead to each junction in a row."""
+    depth = np.zeros(junctions, np.int64)
     while len(source):
         # An arc is settled once nothing unsettled leads to its source.
-        waiting = np.zeros(len(kept), bool)
+        waiting = np.zeros(junctions, bool)
         waiting[target] = True
         depth += waiting
         unsettled = waiting[source]
@@ -194,4 +158,4 @@ def _in_topological_order(kept: np.ndarray, source: np.ndarray, target: np.ndarr
                 " at least one model that cannot be skipped"
             )
         source, target = source[unsettled], target[unsettled]
-    return junctions[np.argsort(depth[junctions], kind="stable")]
+    return depth

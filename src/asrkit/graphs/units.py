@@ -196,10 +196,10 @@ def spell(
     return without_needless_junctions(graph)
 
 
-def check_size(arcs: int) -> None:
-    if arcs > MAX_ARCS:
+def check_size(arcs: int, limit: int | None = None) -> None:
+    if arcs > (limit := limit or MAX_ARCS):
         raise InputError(
-            f"the search graph would have {arcs:,} arcs, and the limit is {MAX_ARCS:,};"
+            f"the search graph would have {arcs:,} arcs, and the limit is {limit:,};"
             " use a smaller grammar or prune the language model"
         )
 

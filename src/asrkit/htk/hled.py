@@ -7,7 +7,7 @@ from asrkit.corpus.label_edits import LabelEditor, read_label_edits, renamed
 from asrkit.corpus.symbol_edits import without_context
 from asrkit.errors import raise_problems
 from asrkit.formats.dictionary import read_dictionary
-from asrkit.formats.labels import Label
+from asrkit.formats.labels import Label, format_labels
 from asrkit.formats.lists import write_model_list
 from asrkit.htk.arguments import FORMAT_FLAGS, LABEL_FLAGS, Arguments, Flag, command, pick
 from asrkit.htk.transcriptions import Transcriptions, write_transcriptions
@@ -38,7 +38,8 @@ def main(arguments: Arguments) -> None:
             labels = renamed(labels, [without_context(label.name) for label in labels])
         edited.append((name, _for_output(editor.edit(labels), keep_times=not arguments["b"])))
     raise_problems(editor.problems(arguments["d"]))
-    write_transcriptions(edited, arguments["i"], arguments["l"], arguments["X"])
+    texts = [(name, format_labels(labels)) for name, labels in edited]
+    write_transcriptions(texts, arguments["i"], arguments["l"], arguments["X"])
     if "n" in arguments:
         write_model_list(arguments["n"], {x.name: x.name for _, labels in edited for x in labels})
 

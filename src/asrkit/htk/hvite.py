@@ -4,9 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from asrkit.decoding.paths import Span, read_path, with_unit_marks
+import numpy as np
+
+from asrkit.decoding.paths import with_unit_marks
 from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.features.frames import Frames
 from asrkit.formats.dictionary import read_dictionary
 from asrkit.formats.features import Features
 from asrkit.graphs.networks import spell_transcripts
@@ -27,14 +30,14 @@ from asrkit.htk.arguments import (
 from asrkit.htk.data_files import DataFiles, read_transcripts, unknown_names
 from asrkit.htk.dictionary_contexts import Contexts
 from asrkit.htk.model_files import load_listed_models
-from asrkit.htk.path_labels import LabelStyle
+from asrkit.htk.path_labels import LabelStyle, PathLabels
 from asrkit.htk.training_flags import BEAM_FLAG, beams
-from asrkit.htk.transcriptions import Transcription, write_transcriptions
+from asrkit.htk.transcriptions import write_transcriptions
 from asrkit.models.packing import pack_gaussians
 from asrkit.training.chunks import CHUNK_FRAMES
 
 RECOGNITION_CHUNK_FRAMES = 5000  # no graph is built for a chunk, so small ones cost nothing
-Found = tuple[list[Span] | None, int]  # the words, and the frame period
+Found = tuple[str | None, str]  # the lines of its labels if it has a path, and its trace
 
 
 def _network_file(word: str) -> Path:
@@ -118,20 +121,20 @@ class _Job:
             models, self.lexicon, arguments["r"], arguments["m"], arguments["f"], arguments["o"]
         )
 
-    def transcriptions(self) -> Iterator[Transcription]:
+    def transcriptions(self) -> Iterator[tuple[str, str]]:
         aligning = self.arguments["a"]
         chunks = self.data.map_chunks(
             self._align if aligning else self._recogniser(),
             CHUNK_FRAMES if aligning else RECOGNITION_CHUNK_FRAMES,
         )
         found = (each for chunk in chunks for each in chunk)
-        for index, (name, (words, period)) in enumerate(zip(self.data.names, found, strict=True)):
+        for index, (name, (lines, summary)) in enumerate(zip(self.data.names, found, strict=True)):
             if self.arguments.trace:
-                print(f"{'Aligning ' * aligning}File: {name}\n{self._summary(words)}")
-            if words is None:
+                print(f"{'Aligning ' * aligning}File: {name}\n{summary}")
+            if lines is None:
                 warn(f"{name} is skipped: {self._why_lost(index)}")
             else:
-                yield name, self.style.labels(words, period)
+                yield name, lines
 
     def _align(self, chunk: range, loaded: list[Features]) -> list[Found]:
         transcripts = self.transcripts[chunk.start : chunk.stop]
@@ -152,12 +155,13 @@ class _Job:
         )
 
     def _search(self, graph: StateGraph, loaded: list[Features]) -> list[Found]:
-        search, aligning = Viterbi(graph, self.gaussians, self.arguments["f"]), self.arguments["a"]
-        found: list[Found] = []
-        for index, (frames, _, period) in enumerate(loaded):
-            path = search.best_path(frames, self.beams, index if aligning else 0)
-            found.append((None if path is None else read_path(graph, path), period))
-        return found
+        search = Viterbi(graph, self.gaussians, self.arguments["f"])
+        paths = search.best_paths(Frames.join([each.frames for each in loaded]), self.beams)
+        labels, fits = PathLabels(self.style, graph, paths), np.diff(paths.bounds).tolist()
+        texts = labels.texts([each.period for each in loaded])
+        summaries = labels.summaries() if self.arguments.trace else [""] * len(texts)
+        found = zip(texts, summaries, fits, strict=True)
+        return [(text if fit else None, summary) for text, summary, fit in found]
 
     def _why_lost(self, index: int) -> str:
         if self.arguments["a"] and not self.transcripts[index] and "b" not in self.arguments:
@@ -166,13 +170,3 @@ class _Job:
         if self.beams[-1] == math.inf:
             return f"it has too few frames for {words}"
         return f"it does not fit {words} within a beam of {self.beams[-1]:g} (-t)"
-
-    def _summary(self, words: list[Span] | None) -> str:
-        if not words:
-            return "No tokens survived to final node of network"
-        total, frames = sum(word.score for word in words), words[-1].end
-        language = sum(map(self.style.language_score, words))
-        return (
-            f"{' '.join(word.name for word in words)}  ==  [{frames} frames]"
-            f" {total / max(frames, 1):.4f} [Ac={total - language:.1f} LM={language:.1f}]"
-        )

@@ -1,24 +1,23 @@
-"""A best path as HTK's labels: words, models (-m) or states (-f), in the form that -o asks for."""
+"""Best paths as HTK's labels: words, models (-m) or states (-f), in the form that -o asks for."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
-from asrkit.decoding.paths import Span
+import numpy as np
+
+from asrkit.decoding.paths import Level, read_levels
 from asrkit.formats.dictionary import Lexicon
-from asrkit.formats.labels import Label
+from asrkit.formats.labels import format_labels
 from asrkit.formats.model_set import ModelSet
+from asrkit.graphs.states import StateGraph
 from asrkit.graphs.word_contexts import split_context
-
-Column = tuple[str, float | None]
-Row = tuple[Span, str, float, tuple[Column, ...]]  # whose times, the name, its score, and more
+from asrkit.kernels.viterbi import Paths
 
 _ROUNDING = 0.01  # less is left of a word's score only by float32 arithmetic
-
-
-def _phones(units: Iterable[str]) -> list[str]:
-    return [split_context(unit)[1] for unit in units]
 
 
 @dataclass(frozen=True)
@@ -30,32 +29,8 @@ class LabelStyle:
     show_states: bool
     letters: str  # of -o
 
-    def labels(self, words: list[Span], period: int) -> list[Label]:
-        if self.show_models or self.show_states:
-            rows = [row for word in words for row in self._rows_of_word(word)]
-        else:
-            rows = [(word, word.output, word.score, ()) for word in words if word.output]
-        timed, inset = "T" not in self.letters, period // 2 * ("C" in self.letters)
-        adjusted = "S" in self.letters or "N" in self.letters
-        return [
-            Label(
-                name,
-                span.start * period + inset if timed else None,
-                span.end * period - inset if timed else None,
-                self._shown(score, span) if adjusted else score,
-                more,
-            )
-            for span, name, score, more in rows
-        ]
-
-    def language_score(self, word: Span) -> float:
-        """What the network and the insertion penalty gave a word whose models are known."""
-        acoustic = sum([unit.score for unit in word.parts])
-        score = word.score - acoustic - self._pronunciation_score(word)
-        return score if abs(score) > _ROUNDING else 0.0
-
     @cached_property
-    def _model_names(self) -> dict[str, str]:
+    def model_names(self) -> dict[str, str]:
         """HTK shows the physical model."""
         names = {name: self.models.hmm(name).name for name in self.models.names}
         if "X" in self.letters:
@@ -63,61 +38,136 @@ class LabelStyle:
         return names
 
     @cached_property
-    def _weighted_words(self) -> set[str]:
+    def weighted_words(self) -> set[str]:
         entries = self.lexicon.items()
         return {word for word, spellings in entries if any(x.probability < 1 for x in spellings)}
 
-    def _pronunciation_score(self, word: Span) -> float:
-        if word.name not in self._weighted_words:
-            return 0.0
-        phones = _phones(unit.name for unit in word.parts)
-        chances = [x.probability for x in self.lexicon[word.name] if _phones(x.units) == phones]
-        return self.pronunciation_scale * math.log(max(chances))
-
-    def _shown(self, score: float, span: Span) -> float | None:
+    def shown(self, level: Level) -> list[float | None]:
+        """Its scores."""
         if "S" in self.letters:
-            return None
+            return [None] * len(level.score)
         if "N" in self.letters:
-            return score / (span.end - span.start) if span.end > span.start else 0.0
-        return score
+            frames = level.end - level.start
+            return np.where(frames > 0, level.score / np.maximum(frames, 1), 0.0).tolist()
+        return level.score.tolist()
 
-    def _rows_of_word(self, word: Span) -> list[Row]:
-        if not self.show_states:
-            rows: list[Row] = [(x, self._model_names[x.name], x.score, ()) for x in word.parts]
-        elif self.show_models:
-            rows = [row for unit in word.parts for row in self._states_beside_model(unit)]
+
+class PathLabels:
+    """Of some paths together. Each table of rows is a `Level`, with names as its items."""
+
+    def __init__(self, style: LabelStyle, graph: StateGraph, paths: Paths) -> None:
+        self._style, self._graph = style, graph.units
+        self._words, self._units, self._states = read_levels(graph, paths)
+
+    def texts(self, periods: Sequence[int]) -> list[str]:
+        """The lines of each path."""
+        letters = self._style.letters
+        rows, more = self._rows()
+        starts = ends = [None] * len(more)
+        if "T" not in letters:
+            period = np.repeat(periods, np.diff(rows.bounds))
+            inset = period // 2 * ("C" in letters)
+            starts, ends = (
+                (rows.start * period + inset).tolist(),
+                (rows.end * period - inset).tolist(),
+            )
+        labels = [
+            *zip(rows.item.tolist(), starts, ends, self._style.shown(rows), more, strict=True)
+        ]
+        return [format_labels(labels[first:last]) for first, last in pairwise(rows.bounds.tolist())]
+
+    def summaries(self) -> Iterator[str]:
+        """The trace of each path, whose units must be known."""
+        words, names = self._words, self._word_names
+        for run in (slice(*bounds) for bounds in pairwise(words.bounds.tolist())):
+            if not names[run]:
+                yield "No tokens survived to final node of network"
+                continue
+            total, language = words.score[run].sum(), self._language_scores[run].sum()
+            frames = words.end[run.stop - 1]
+            yield (
+                f"{' '.join(names[run])}  ==  [{frames} frames]"
+                f" {total / max(frames, 1):.4f} [Ac={total - language:.1f} LM={language:.1f}]"
+            )
+
+    def _rows(self) -> tuple[Level, list[tuple]]:
+        """And the further columns of each."""
+        style, words, units = self._style, self._words, self._units
+        if not (style.show_models or style.show_states):
+            outputs = _named((mark.output for mark in self._graph.marks), words)
+            printed = np.flatnonzero(outputs != "")
+            columns = (column[printed] for column in (outputs, words.start, words.end, words.score))
+            return Level._make([*columns, printed.searchsorted(words.bounds)]), [()] * len(printed)
+        models = _named((style.model_names[unit] for unit in self._graph.units), units)
+        rows = self._state_rows(models) if style.show_states else units._replace(item=models)
+        more: list[tuple] = [()] * len(rows.item)
+        if style.show_states and style.show_models and "M" not in style.letters:
+            _add_column(more, self._states.bounds, models.tolist(), style.shown(units))
+        if "W" not in style.letters:
+            language = self._language_scores * ("S" not in style.letters)
+            _add_column(more, rows.bounds, self._word_names, [x or None for x in language.tolist()])
+        return rows._replace(bounds=rows.bounds[words.bounds]), more
+
+    def _state_rows(self, models: np.ndarray) -> Level:
+        """With the bounds of words. HTK leaves the way into a model out of its first state."""
+        units, states = self._units, self._states
+        firsts, of_words = states.bounds[:-1], states.bounds[units.bounds]
+        entered, hmms = firsts < states.bounds[1:], self._style.models
+        ways_in = [hmms.transitions[hmms.hmm(unit).transitions][0] for unit in self._graph.units]
+        pairs = zip(
+            units.item[entered].tolist(), states.item[firsts[entered]].tolist(), strict=True
+        )
+        between, score = units.score.copy(), states.score.copy()
+        between[entered] = np.log([ways_in[unit][state - 1] for unit, state in pairs])
+        score[firsts[entered]] -= between[entered]
+        if self._style.show_models:
+            names = [f"s{number}" for number in states.item.tolist()]
         else:
-            rows = self._states_alone(word)
-        if rows and "W" not in self.letters:
-            score = None if "S" in self.letters else self.language_score(word) or None
-            span, name, own_score, more = rows[0]
-            rows[0] = span, name, own_score, (*more, (word.name, score))
-        return rows
+            # With no model to hold them, the scores between states fall to the state before.
+            follows = firsts > np.repeat(of_words[:-1], np.diff(units.bounds))
+            np.add.at(score, firsts[follows] - 1, between[follows])
+            has_states = np.diff(of_words) > 0
+            score[of_words[1:][has_states] - 1] += self._pronunciation_scores[has_states]
+            owners = models.repeat(np.diff(states.bounds))
+            names = [*map("{}[{}]".format, owners.tolist(), states.item.tolist())]
+        return states._replace(item=np.array(names, object), score=score, bounds=of_words)
 
-    def _entry_score(self, unit: Span) -> float:
-        """HTK leaves the transition into a model out of the score of its first state."""
-        matrix = self.models.transitions[self.models.hmm(unit.name).transitions]
-        return math.log(matrix[0, int(unit.parts[0].name) - 1])
+    @cached_property
+    def _word_names(self) -> list[str]:
+        return _named((mark.word for mark in self._graph.marks), self._words).tolist()
 
-    def _states_beside_model(self, unit: Span) -> Iterator[Row]:
-        for first in unit.parts[:1]:
-            model = self._model_names[unit.name], self._shown(unit.score, unit)
-            more = () if "M" in self.letters else (model,)
-            yield first, f"s{first.name}", first.score - self._entry_score(unit), more
-        for state in unit.parts[1:]:
-            yield state, f"s{state.name}", state.score, ()
+    @cached_property
+    def _language_scores(self) -> np.ndarray:
+        """What the network and the insertion penalty gave each word."""
+        count = len(self._words.item)
+        word = np.arange(count).repeat(np.diff(self._units.bounds))
+        acoustic = np.bincount(word, self._units.score, count)
+        scores = self._words.score - acoustic - self._pronunciation_scores
+        return np.where(np.abs(scores) > _ROUNDING, scores, 0.0)
 
-    def _states_alone(self, word: Span) -> list[Row]:
-        """With no model to hold them, the scores between states fall to the state before."""
-        states: list[tuple[Span, str]] = []
-        scores = [0.0]
-        for unit in word.parts:
-            between = self._entry_score(unit) if unit.parts else unit.score
-            scores[-1] += between
-            name = self._model_names[unit.name]
-            for state in unit.parts:
-                states.append((state, f"{name}[{state.name}]"))
-                scores.append(state.score - between)
-                between = 0.0
-        scores[-1] += self._pronunciation_score(word)
-        return [(*state, score, ()) for state, score in zip(states, scores[1:], strict=True)]
+    @cached_property
+    def _pronunciation_scores(self) -> np.ndarray:
+        style, units, scores = self._style, self._units, np.zeros(len(self._word_names))
+        for index, word in enumerate(self._word_names if style.weighted_words else ()):
+            if word in style.weighted_words:
+                said = units.item[units.bounds[index] : units.bounds[index + 1]].tolist()
+                phones = _phones(self._graph.units[unit] for unit in said)
+                chances = [x.probability for x in style.lexicon[word] if _phones(x.units) == phones]
+                scores[index] = style.pronunciation_scale * math.log(max(chances))
+        return scores
+
+
+def _named(names: Iterable[str], level: Level) -> np.ndarray:
+    return np.array([*names], object)[level.item]
+
+
+def _add_column(more: list[tuple], bounds: np.ndarray, names: list[str], scores: list[Any]) -> None:
+    """Each name and score stands in the first of its run of rows, if it has any."""
+    columns = zip(names, scores, strict=True)
+    for (first, last), column in zip(pairwise(bounds.tolist()), columns, strict=True):
+        if first < last:
+            more[first] += (column,)
+
+
+def _phones(units: Iterable[str]) -> list[str]:
+    return [split_context(unit)[1] for unit in units]

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.labels import Label, read_labels, write_labels
-from asrkit.formats.mlf import is_mlf, read_mlf, write_mlf
+from asrkit.formats.files import write_text
+from asrkit.formats.labels import Label, read_labels
+from asrkit.formats.mlf import is_mlf, read_mlf, write_formatted_mlf
 from asrkit.htk.arguments import Arguments
 
 Transcription = tuple[str, Sequence[Label]]
@@ -81,14 +82,14 @@ class Transcriptions:
 
 
 def write_transcriptions(
-    transcriptions: Iterable[Transcription], mlf: Path | None, folder: str | None, extension: str
+    transcriptions: Iterable[tuple[str, str]], mlf: Path | None, folder: str | None, extension: str
 ) -> None:
-    """Write each (source file, labels) under the source's name, as -i, -l and -y ask."""
-    named = [(derived_name(name, folder, extension), labels) for name, labels in transcriptions]
+    """Write each (source file, lines of labels) under the source's name, as -i, -l and -y ask."""
+    named = [(derived_name(name, folder, extension), lines) for name, lines in transcriptions]
     if mlf is not None:
-        write_mlf(mlf, named)
+        write_formatted_mlf(mlf, named)
         return
     if wild := next((name for name, _ in named if "*" in name), None):
         raise InputError(f"{wild} is a pattern, not a file name; give -i FILE or -l FOLDER")
-    for name, labels in named:
-        write_labels(Path(name), labels)
+    for name, lines in named:
+        write_text(Path(name), lines)

@@ -19,6 +19,7 @@ from asrkit.kernels.search import (
     NO_RECORD,
     Graph,
     Search,
+    Utterances,
     clear,
     final_record,
     follow_links,
@@ -37,6 +38,7 @@ class Arrivals(NamedTuple):
     start: np.ndarray  # uint32 (places + 1,)
     source: np.ndarray  # uint32 (links,)
     weight: np.ndarray  # float32 (links,)
+    arc: np.ndarray  # uint32 (links,): the number that it had before it was laid out
 
 
 class Trellis(NamedTuple):
@@ -53,7 +55,7 @@ class Flow(NamedTuple):
     probability: np.ndarray  # float32 (places,)
     linked: np.ndarray  # uint32 (nodes,): the nodes that owe probability to their links
     owed: np.ndarray  # float32 (nodes,)
-    shares: np.ndarray  # float32 (the most links into one place, and at least 16,)
+    shares: np.ndarray  # float32 (links, and at least 16,)
     node_entry: np.ndarray  # int64 (nodes,)
 
 
@@ -252,12 +254,6 @@ def _backward(
                 store(score, trellis.blocks[index] * LANES, lanes.splat(DEAD))
         last_record = first_record
     return used
-
-
-class Utterances(NamedTuple):
-    features: np.ndarray  # float32 (frames, dimensions)
-    starts: np.ndarray  # int64 (utterances + 1,)
-    ends: np.ndarray  # int64 (utterances, 2): the first and last junction of each one's network
 
 
 class Results(NamedTuple):

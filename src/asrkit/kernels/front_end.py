@@ -9,7 +9,20 @@ import math
 import numpy as np
 
 from asrkit.kernels.compiler import inlined, kernel
-from asrkit.kernels.lanes import LANES, element, exp, gather, load, log, maximum, splat, sqrt, store
+from asrkit.kernels.lanes import (
+    LANES,
+    element,
+    exp,
+    gather,
+    load,
+    load_row,
+    log,
+    maximum,
+    splat,
+    sqrt,
+    store,
+    store_first,
+)
 
 NO_ENERGY, RAW_ENERGY, WINDOWED_ENERGY = range(3)
 LINEAR, LOGARITHM, ROOT = range(3)
@@ -216,40 +229,51 @@ def predict_cepstra(
 
 
 @kernel
-def normalize_energy(frames: np.ndarray, column: int, depth: float, scale: float) -> None:
-    """Bring the peak of a column to 1, and floor it at `depth` below the peak before scaling."""
-    peak = -math.inf
-    for t in range(len(frames)):
-        peak = max(peak, frames[t, column])
-    for t in range(len(frames)):
-        frames[t, column] = 1.0 - min(peak - frames[t, column], depth) * scale
+def normalize_energy(
+    frames: np.ndarray, starts: np.ndarray, column: int, depth: float, scale: float
+) -> None:
+    """Bring each utterance's peak to 1, and floor it at `depth` below the peak before scaling."""
+    for utterance in range(len(starts) - 1):
+        own, peak = range(starts[utterance], starts[utterance + 1]), -math.inf
+        for t in own:
+            peak = max(peak, frames[t, column])
+        for t in own:
+            frames[t, column] = 1.0 - min(peak - frames[t, column], depth) * scale
 
 
 @kernel
-def remove_means(frames: np.ndarray, sums: np.ndarray) -> None:
-    """Centre the first `len(sums)` columns. `sums` comes as float64 zeros."""
-    for t in range(len(frames)):
+def remove_means(frames: np.ndarray, starts: np.ndarray, sums: np.ndarray) -> None:
+    """Centre the first `len(sums)` columns of each utterance. `sums` is float64 scratch."""
+    for utterance in range(len(starts) - 1):
+        own = frames[starts[utterance] : starts[utterance + 1]]
         for column in range(len(sums)):
-            sums[column] += frames[t, column]
-    for column in range(len(sums)):
-        sums[column] /= len(frames)
-    for t in range(len(frames)):
+            sums[column] = 0.0
+        for t in range(len(own)):
+            for column in range(len(sums)):
+                sums[column] += own[t, column]
         for column in range(len(sums)):
-            frames[t, column] -= sums[column]
+            sums[column] /= len(own)
+        for t in range(len(own)):
+            for column in range(len(sums)):
+                own[t, column] -= sums[column]
 
 
 @kernel
-def differentiate(frames: np.ndarray, source: int, width: int, weights: np.ndarray) -> None:
+def differentiate(
+    frames: np.ndarray, starts: np.ndarray, source: int, width: int, weights: np.ndarray
+) -> None:
     """Write the slope of `width` columns from `source` on into the columns that follow them.
 
     d[t] = sum over k of weights[k - 1] * (c[t + k] - c[t - k]), with the end frames repeated.
     """
-    last, columns = len(frames) - 1, frames.shape[1]
-    for t in range(last + 1):
-        for column in range(source, source + width):
-            slope = np.float32(0.0)
-            for k in range(1, len(weights) + 1):
-                later = element(frames, min(t + k, last) * columns + column)
-                earlier = element(frames, max(t - k, 0) * columns + column)
-                slope += element(weights, k - 1) * (later - earlier)
-            frames[t, column + width] = slope
+    columns = frames.shape[1]
+    for utterance in range(len(starts) - 1):
+        first, last = starts[utterance], starts[utterance + 1] - 1
+        for column in range(source, source + width, LANES):
+            for t in range(first, last + 1):
+                slope = splat(0.0)
+                for k in range(1, len(weights) + 1):
+                    later = load_row(frames, min(t + k, last) * columns + column)
+                    earlier = load_row(frames, max(t - k, first) * columns + column)
+                    slope += (later - earlier) * element(weights, k - 1)
+                store_first(frames, t * columns + column + width, slope, source + width - column)

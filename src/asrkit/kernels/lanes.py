@@ -264,6 +264,21 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def store_first(_: Any, array: Any, start: Any, lanes: Any, count: Any) -> Any:
+    """As `store`, but of the first `count` lanes alone."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, _FLOATS)
+        limit = _broadcast(builder, builder.trunc(values[3], ir.IntType(32)))
+        wanted = builder.icmp_signed("<", _INTEGERS(list(range(LANES))), limit)
+        arguments = values[2], address, ir.IntType(32)(4), wanted
+        _call(builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), *arguments)
+
+    usable = _holds(array, types.float32)
+    return (types.none(array, types.int64, Lanes, types.int64), generate) if usable else None
+
+
+@intrinsic
 def add_into(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """Add the lanes to 16 elements of float64."""
 

@@ -38,6 +38,12 @@ class Graph(NamedTuple):
     marked: np.ndarray  # uint8 (junctions,): whether the best path must remember passing here
 
 
+class Utterances(NamedTuple):
+    features: np.ndarray  # float32 (frames, dimensions)
+    starts: np.ndarray  # int64 (utterances + 1,)
+    ends: np.ndarray  # int64 (utterances, 2): the first and last junction of each one's network
+
+
 RECORD = np.dtype(
     [("score", "f8"), ("place", "i4"), ("time", "i4"), ("previous", "i4")], align=True
 )

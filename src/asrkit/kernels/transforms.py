@@ -24,6 +24,31 @@ def outer_products(vectors: np.ndarray, count: int, products: np.ndarray) -> Non
 
 
 @kernel
+def invert(matrices: np.ndarray, column: np.ndarray) -> None:
+    """In place, by sweeping the lower triangle. They are symmetric and positive definite.
+
+    `matrices` is float64 (count, size, size), and `column` is scratch for one.
+    """
+    size = len(column)
+    for index in range(len(matrices)):
+        matrix = matrices[index]
+        for pivot in range(size):
+            for i in range(size):
+                column[i] = matrix[max(i, pivot), min(i, pivot)]
+            scale = 1 / column[pivot]
+            for i in range(size):
+                factor = column[i] * scale
+                for j in range(min(size, i + 4 & -4)):  # whole vectors, a little past the diagonal
+                    matrix[i, j] -= factor * column[j]
+            for i in range(size):
+                matrix[max(i, pivot), min(i, pivot)] = column[i] * scale
+            matrix[pivot, pivot] = -scale
+        for i in range(size):
+            for j in range(i + 1):
+                matrix[i, j] = matrix[j, i] = -matrix[i, j]
+
+
+@kernel
 def improve_rows(
     transform: np.ndarray,  # float64 (dimensions, columns)
     inverse: np.ndarray,  # of its square part; kept up to date

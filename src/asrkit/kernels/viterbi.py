@@ -1,5 +1,7 @@
 """The best path through a state graph, as a chain of records."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from asrkit.kernels import lanes
@@ -11,12 +13,20 @@ from asrkit.kernels.search import (
     NO_RECORD,
     Graph,
     Search,
+    Utterances,
     add_record,
     clear,
     final_record,
     follow_links,
     take_frame,
 )
+
+
+class Paths(NamedTuple):
+    """Those of several utterances, end to end. An utterance that has none has no records."""
+
+    records: np.ndarray  # RECORD
+    bounds: np.ndarray  # int64 (utterances + 1,)
 
 
 @inlined
@@ -86,6 +96,35 @@ def trace_back(search: Search, records: np.ndarray, final: int, path: np.ndarray
         record = records[record].previous
         count += 1
     return count
+
+
+@kernel
+def find_paths(
+    graph: Graph,
+    gaussians: Gaussians,
+    search: Search,
+    records: np.ndarray,
+    indices: np.ndarray,  # int32, like `records`: scratch
+    utterances: Utterances,
+    longest: int,
+    beam: float,
+    record_nodes: bool,
+    paths: Paths,
+) -> None:
+    """An utterance gets no path if it is longer than `longest`, or if there is no room for it."""
+    paths.bounds[0] = used = 0
+    for index in range(len(utterances.ends)):
+        features = utterances.features[utterances.starts[index] : utterances.starts[index + 1]]
+        start, final = utterances.ends[index, 0], utterances.ends[index, 1]
+        if len(features) <= longest and len(features) == advance(
+            graph, gaussians, search, records, features, start, beam, record_nodes
+        ):
+            count = trace_back(search, records, final, indices)
+            if used + count <= len(paths.records):
+                for step in range(count):
+                    paths.records[used + step] = records[indices[count - 1 - step]]
+                used += count
+        paths.bounds[index + 1] = used
 
 
 @inlined

@@ -151,8 +151,8 @@ def _larger_sizes(build: Builder) -> list[int]:
     return [size for size in build.settings.training.mixtures if size > _START_SIZE]
 
 
-def _ladder(build: Builder, step: Step, sizes: list[int]) -> list[Step]:
-    return [step, *build.grow(step, sizes)] if sizes else [step]
+def _ladder(build: Builder, step: Step, sizes: list[int], splits_made: int = 0) -> list[Step]:
+    return [step, *build.grow(step, sizes, splits_made)] if sizes else [step]
 
 
 def _adapted(build: Builder, step: Step) -> list[Step]:
@@ -164,7 +164,7 @@ def _adapted(build: Builder, step: Step) -> list[Step]:
     rungs, sizes = [_with_transforms(build, step)], _larger_sizes(build)
     if sizes:  # a better model gives better transforms
         grown = _with_transforms(build, *build.grow(rungs[0], sizes[:1]))
-        rungs += _ladder(build, grown, sizes[1:])
+        rungs += _ladder(build, grown, sizes[1:], splits_made=1)
     least = min(_LEAST_ADAPTED_RUNG, len(rungs) - 1)
     settled = [build.passes(rung, 2) for rung in rungs[least:]]
     return settled[:1] * least + settled

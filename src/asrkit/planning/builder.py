@@ -193,10 +193,10 @@ class Builder:
             questions=self.snapshot.questions, **limits,
         )  # fmt: skip
 
-    def grow(self, parent: Step, mixtures: list[int]) -> list[Step]:
-        """A system of each size."""
+    def grow(self, parent: Step, mixtures: list[int], splits_made: int = 0) -> list[Step]:
+        """A system of each size. `splits_made` says where `passes_after_split` goes on."""
         rungs, passes = [], self.settings.training.passes_after_split
-        for index, size in enumerate(mixtures):
+        for index, size in enumerate(mixtures, splits_made):
             parent = self.split(parent, size, passes[min(index, len(passes) - 1)])
             rungs.append(parent)
         return rungs or [parent]

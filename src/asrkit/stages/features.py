@@ -1,17 +1,17 @@
 """The features of one shard of the audio."""
 
-import hashlib
 import os
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_128
 
-from asrkit.features.extraction import compute_features, resample
+from asrkit.features.extraction import compute_together, resample
 from asrkit.features.frames import Frames
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import Audio, read_audio
 from asrkit.formats.files import MEGABYTE, read_json, replacing, write_json
-from asrkit.parallel import ordered_map
+from asrkit.parallel import ordered_map, taking_turns
 from asrkit.progress import Progress
 from asrkit.stages.archives import VALUE
 from asrkit.stages.call import Call
@@ -26,17 +26,18 @@ def run(call: Call) -> str:
     rate, speed = call.settings["rate"], call.settings["speed"]
     rows = read_json(call.input("audio"))
 
-    def analyse(row: list) -> np.ndarray:
+    def read(row: list) -> Audio:
         _, _, path, start, end, _ = row
         audio = read_audio(Path(path), start, end)
-        at_speed = resample(Audio(audio.samples, audio.rate * speed), rate)
-        return compute_features(at_speed, settings)
+        return Audio(audio.samples, audio.rate * speed)
 
     def analyse_all(batch: range) -> Frames:
-        return Frames.join([analyse(rows[index]) for index in batch])
+        with taking_turns():
+            recordings = [read(rows[index]) for index in batch]
+        return compute_together([resample(audio, rate) for audio in recordings], settings)
 
     frames: list[int] = []
-    digest, progress = hashlib.sha256(), Progress(call.name)
+    digest, progress = xxh3_128(), Progress(call.name)
     batches = chunk_ranges([_size(row[2]) for row in rows], BATCH_BYTES)
     with replacing(call.outputs["values"]) as file:
         for batch in ordered_map(analyse_all, batches, call.threads):

@@ -8,7 +8,7 @@ from asrkit.decoding.model_folder import LEXICON, load_task, save_model
 from asrkit.decoding.recognizer import Recognizer
 from asrkit.features.htk_settings import format_htk_config
 from asrkit.formats.dictionary import Lexicon, read_dictionary, write_dictionary
-from asrkit.formats.files import file_digest, read_json, write_text
+from asrkit.formats.files import file_sha256, read_json, write_text
 from asrkit.formats.folders import replacing_folder
 from asrkit.formats.slf import write_slf
 from asrkit.graphs.spelling import BOUNDARY
@@ -28,7 +28,7 @@ def run(call: Call) -> str:
             lexicon = read_dictionary(Path(source[0]))
             write_dictionary(folder / LEXICON, known_pronunciations(lexicon, lexicon))
         _export(folder, recognizer)
-        lines = [f"{file_digest(path)}  final/{path.name}\n" for path in sorted(folder.iterdir())]
+        lines = [f"{file_sha256(path)}  final/{path.name}\n" for path in sorted(folder.iterdir())]
     write_text(call.outputs["checksums"], "".join(lines))
     return f"the model is in {target}"
 

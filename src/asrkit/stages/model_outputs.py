@@ -6,7 +6,7 @@ from typing import Any
 from asrkit import __version__
 from asrkit.decoding.system import System, save_system
 from asrkit.errors import Problem, raise_problems
-from asrkit.formats.files import file_digest, write_json
+from asrkit.formats.files import file_sha256, write_json
 from asrkit.formats.hmmdefs.writing import write_models
 from asrkit.formats.lists import write_model_list
 from asrkit.formats.model_set import ModelSet
@@ -33,7 +33,7 @@ def write_system(call: Call, system: System, tally: Tally | None = None) -> str:
         line += f", log-likelihood {record['log_likelihood']:.3f} a frame"
         line += f", {len(tally.rows)} utterances skipped" if tally.rows else ""
     digests = {
-        name: [file_digest(path)[:16] for path in paths]
+        name: [file_sha256(path)[:16] for path in paths]
         for name, paths in sorted(call.inputs.items())
         if name not in _UNRECORDED_INPUTS
     }

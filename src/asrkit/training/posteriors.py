@@ -11,10 +11,9 @@ from asrkit.graphs.states import StateGraph
 from asrkit.kernels import forward_backward as kernels
 from asrkit.kernels.gaussians import Gaussians
 from asrkit.kernels.lanes import LANES, aligned
-from asrkit.kernels.search import RECORD, new_search
+from asrkit.kernels.search import RECORD, Utterances, new_search
 
 MAX_TRELLIS_BLOCKS = 5_000_000  # 660 MB
-RECORDS_PER_BLOCK = 1
 LONG_FRAMES = 4000  # in more, one stretch that fits badly would lose all that follows it
 TOO_SHORT = "no path through its models fits it: it has too few frames for its transcript"
 OUT_OF_BEAM = "it fell out of the widest beam; its transcript may not match its audio"
@@ -60,25 +59,24 @@ def compute_posteriors(
 class _Runner:
     def __init__(self, graph: StateGraph, gaussians: Gaussians, frames: Frames, room: int) -> None:
         self.graph, self.gaussians, self.frames = graph, gaussians, frames
-        self.search = new_search(graph.forward, gaussians)
+        forward, arrivals = graph.layout.forward, graph.layout.arrivals
+        self.search = new_search(forward, gaussians)
         self.longest = int(np.diff(frames.starts).max(initial=0))
         self.trellis = self._new_trellis(min(8 * self.longest + 1024, MAX_TRELLIS_BLOCKS))
         self.flow = kernels.Flow(
             aligned((graph.places,)),
             np.empty(graph.nodes, np.uint32),
             np.empty(graph.nodes, np.float32),
-            np.empty(np.diff(graph.arrivals.start).max(initial=LANES), np.float32),
+            np.empty(max(len(arrivals.source), LANES), np.float32),
             np.full(graph.nodes, -1),
         )
         count = len(frames.starts) - 1
-        ends = np.resize(np.array(graph.ends, np.int64), (count, 2))
-        self.utterances = kernels.Utterances(frames.values, frames.starts, ends)
+        ends = graph.ends_for(count)
+        self.utterances = Utterances(frames.values, frames.starts, ends)
         entries = kernels.Entries(
             np.empty(room, np.uint32), np.empty(room, np.int64), aligned((room, LANES), None)
         )
-        counts = kernels.Counts(
-            np.zeros(graph.forward.inner.shape), np.zeros(len(graph.arrivals.source))
-        )
+        counts = kernels.Counts(np.zeros(forward.inner.shape), np.zeros(len(arrivals.source)))
         self.results = kernels.Results(entries, np.zeros(1, np.int64), counts, np.empty(count))
 
     def run(self, beams: Sequence[float]) -> Posteriors:
@@ -92,7 +90,7 @@ class _Runner:
                     skipped[at], log_likelihoods[at] = reason, -math.inf
                 at += 1
         node, row, weights = (array[: used[0]] for array in entries)
-        transitions = self.graph.transition_counts(counts)
+        transitions = self.graph.layout.transition_counts(counts, self.graph.transition_count)
         return Posteriors(node, row, weights, transitions, log_likelihoods, skipped)
 
     def _persist(self, index: int, beams: Sequence[float]) -> str | None:
@@ -114,9 +112,11 @@ class _Runner:
         """Vague models cannot prune a long recording, so it is held near an even pace."""
         nodes = np.flatnonzero(self.graph.units.arc_network()[self.graph.node_arc] == network)
         # Junctions need room too, and may be unevenly spread.
-        junctions = np.count_nonzero(np.diff(self.graph.forward.link_start[self.graph.nodes :]))
+        junctions = np.count_nonzero(
+            np.diff(self.graph.layout.forward.link_start[self.graph.nodes :])
+        )
         records = 2 * LANES * junctions / self.graph.nodes
-        blocks = MAX_TRELLIS_BLOCKS / max(1, records / RECORDS_PER_BLOCK)
+        blocks = MAX_TRELLIS_BLOCKS / max(1, records)
         half_width = (blocks / frames - 4) * LANES / 2
         return float(nodes[0]), len(nodes) / frames, half_width
 
@@ -124,9 +124,10 @@ class _Runner:
         self, first: int, stop: int, beam: float, band: tuple[float, float, float] = _EVERYWHERE
     ) -> int:
         """The first of these utterances that fails, or else `stop`."""
+        layout = self.graph.layout
         while True:
             first = kernels.forward_backward(
-                self.graph.forward, self.graph.arrivals, self.gaussians, self.search, self.trellis,
+                layout.forward, layout.arrivals, self.gaussians, self.search, self.trellis,
                 self.flow, self.utterances, self.results, first, stop, float(beam), band,
             )  # fmt: skip
             room = len(self.trellis.blocks)
@@ -142,7 +143,7 @@ class _Runner:
         return kernels.Trellis(
             np.empty(blocks, np.uint32),
             aligned((blocks, 2, LANES), None),
-            np.empty(RECORDS_PER_BLOCK * blocks + len(self.graph.junctions), RECORD),
+            np.empty(blocks + len(self.graph.junctions), RECORD),
             np.empty(self.longest + 2, np.int64),
             np.empty(self.longest + 1),
         )

@@ -14,12 +14,15 @@ from asrkit.formats.model_set import ModelSet
 from asrkit.graphs.states import Topologies, expand
 from asrkit.graphs.units import unit_sequences
 from asrkit.models.packing import pack_gaussians
+from asrkit.ragged import take_runs
 from asrkit.training.chunks import chunk_ranges
+from asrkit.training.posteriors import compute_posteriors
 from asrkit.training.statistics import Accumulator, Statistics, add_up
 from asrkit.training.update import UpdateOptions, update_models
 
 NO_PATH = "no path through the model has this many frames"
 _EXACT = (math.inf,)
+_NOTHING = np.empty((0, 0))
 _CLUSTERING_ROUNDS = 10
 
 
@@ -79,7 +82,7 @@ def _has_settled(history: list[float], tolerance: float) -> bool:
 
 
 class _Examples:
-    """The segments that are still in use, by their index, and why the others are not."""
+    """The segments that are still in use, with their indices, and why the others are not."""
 
     def __init__(
         self,
@@ -91,26 +94,29 @@ class _Examples:
     ) -> None:
         self.name, self.options = name, options
         self.units = unit_sequences([[name]])
-        self.used = {i: np.ascontiguousarray(x, np.float32) for i, x in enumerate(segments)}
+        self.indices, self.frames = np.arange(len(segments)), Frames.join(segments or [_NOTHING])
         self.skipped: dict[int, str] = {}
         shortest = 1 if allow_short else len(models.hmm(name).states)
         self.skip(
             {
-                index: f"it has {len(segment)} frames, and the model needs {shortest}"
-                for index, segment in self.used.items()
+                row: f"it has {len(segment)} frames, and the model needs {shortest}"
+                for row, segment in enumerate(segments)
                 if len(segment) < shortest
             }
         )
 
     def skip(self, reasons: dict[int, str]) -> None:
-        self.skipped |= reasons
-        self.used = {i: segment for i, segment in self.used.items() if i not in reasons}
-        if len(self.used) < (needed := max(self.options.min_examples, 1)):
+        """By row of `frames`."""
+        self.skipped |= {self.indices.item(row): reason for row, reason in reasons.items()}
+        rows = np.delete(np.arange(len(self.indices)), [*reasons])
+        if len(rows) < (needed := max(self.options.min_examples, 1)):
             lost = f" ({len(self.skipped)} more are too short for it)" if self.skipped else ""
             raise InputError(
-                f"{self.name} has {len(self.used)} usable examples{lost} and needs {needed};"
+                f"{self.name} has {len(rows)} usable examples{lost} and needs {needed};"
                 " mark more of them, or give the model fewer states"
             )
+        if reasons:
+            self.indices, self.frames = self.indices[rows], self.frames.take(rows.tolist())
 
     def update(
         self, models: ModelSet, statistics: Statistics, transitions: bool = True
@@ -120,56 +126,57 @@ class _Examples:
         return update_models(models, statistics, options).models
 
     def result(self, models: ModelSet, history: list[float], tolerance: float) -> Converged:
-        frames, skipped = sum(map(len, self.used.values())), dict(sorted(self.skipped.items()))
+        frames, skipped = len(self.frames.values), dict(sorted(self.skipped.items()))
         return Converged(models, history, frames, skipped, _has_settled(history, tolerance))
 
 
 def _expected_statistics(models: ModelSet, examples: _Examples) -> Statistics:
-    accumulator = Accumulator(models)
-    indices, segments = list(examples.used), list(examples.used.values())
-    parts = []
-    for chunk in chunk_ranges([len(segment) for segment in segments]):
-        frames = Frames.join(segments[chunk.start : chunk.stop])
-        graph, posteriors = accumulator.posteriors(examples.units, frames, _EXACT)
-        examples.skip({indices[chunk[index]]: NO_PATH for index in posteriors.skipped})
+    accumulator, parts = Accumulator(models), []
+    lost: dict[int, str] = {}
+    graph = expand(examples.units, accumulator.topologies)
+    for chunk in chunk_ranges(np.diff(examples.frames.starts)):
+        frames = examples.frames.part(chunk)
+        posteriors = compute_posteriors(graph, accumulator.gaussians, frames, _EXACT)
+        lost |= {chunk[row]: NO_PATH for row in posteriors.skipped}
         parts.append(accumulator.statistics(graph, posteriors, frames))
+    examples.skip(lost)
     statistics = add_up(parts)
     statistics.examples[models.names[examples.name]] = statistics.utterances
     return statistics
 
 
 def _uniform_statistics(models: ModelSet, examples: _Examples) -> Statistics:
-    count = len(models.hmm(examples.name).states)
-    positions = [np.arange(len(x)) * count // len(x) for x in examples.used.values()]
+    count, starts = len(models.hmm(examples.name).states), examples.frames.starts
+    segment, row = take_runs(starts, np.arange(len(starts) - 1))
+    positions = (row - starts[segment]) * count // np.diff(starts)[segment]
     return _counted_statistics(models, examples, positions, 0.0, by_clustering=True)
 
 
 def _viterbi_statistics(models: ModelSet, examples: _Examples) -> Statistics:
     graph = expand(examples.units, Topologies(models))
     search = Viterbi(graph, pack_gaussians(models), record_nodes=True)
-    positions, total, lost = [], 0.0, {}
-    for index, segment in examples.used.items():
-        if (path := search.best_path(segment, _EXACT)) is None:
-            lost[index] = NO_PATH
-            continue
-        visits = path[path["place"] < graph.nodes]
-        positions.append(np.repeat(visits["place"], np.diff(visits["time"], append=len(segment))))
-        total += path["score"][-1]
-    examples.skip(lost)
+    records, bounds = search.best_paths(examples.frames, _EXACT)
+    examples.skip(dict.fromkeys(np.flatnonzero(np.diff(bounds) == 0).tolist(), NO_PATH))
+    # Each path is its visits to states, and then its end.
+    is_visit = records["place"] < graph.nodes
+    stays = np.diff(records["time"])[is_visit[:-1]]
+    positions, total = (
+        np.repeat(records["place"][is_visit], stays),
+        records["score"][~is_visit].sum(),
+    )
     return _counted_statistics(models, examples, positions, total, by_clustering=False)
 
 
 def _counted_statistics(
     models: ModelSet,
     examples: _Examples,
-    positions: list[np.ndarray],
+    positions: np.ndarray,
     log_likelihood: float,
     by_clustering: bool,
 ) -> Statistics:
     """Each frame belongs wholly to the state at its position, and to one of its Gaussians."""
-    hmm = models.hmm(examples.name)
-    features = np.concatenate(list(examples.used.values()))
-    frame_state = np.array(hmm.states)[np.concatenate(positions)]
+    hmm, (features, starts) = models.hmm(examples.name), examples.frames
+    frame_state = np.array(hmm.states)[positions]
     counts = np.zeros(len(models.component_weight))
     sums, squares = np.zeros((2, len(counts), models.dimensions))
     for state in set(hmm.states):
@@ -182,21 +189,23 @@ def _counted_statistics(
         else:
             chosen = _likeliest(models, components, rows)
         for position, component in enumerate(components):
-            members = rows[chosen == position]
+            members = rows[chosen == position] if len(components) > 1 else rows
             counts[component], sums[component] = len(members), members.sum(axis=0)
             squares[component] = np.einsum("td,td->d", members, members)
     seen = np.zeros(len(models.hmms))
-    seen[models.names[examples.name]] = len(positions)
-    totals = np.array([log_likelihood, len(features), len(positions)])
-    transitions = _count_transitions(models, hmm.transitions, positions)
+    seen[models.names[examples.name]] = len(starts) - 1
+    totals = np.array([log_likelihood, len(features), len(starts) - 1])
+    transitions = _count_transitions(models, hmm.transitions, positions, starts)
     return Statistics(counts, sums, squares, transitions, seen, totals)
 
 
-def _count_transitions(models: ModelSet, matrix: int, positions: list[np.ndarray]) -> np.ndarray:
+def _count_transitions(
+    models: ModelSet, matrix: int, positions: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
     sizes = [each.size for each in models.transitions]
     size = len(models.transitions[matrix])
-    source = np.concatenate([part for path in positions for part in ([0], path + 1)])
-    target = np.concatenate([part for path in positions for part in (path + 1, [size - 1])])
+    source = np.insert(positions + 1, starts[:-1], 0)
+    target = np.insert(positions + 1, starts[1:], size - 1)
     cells = sum(sizes[:matrix]) + source * size + target
     return np.bincount(cells, minlength=sum(sizes) + 1).astype(np.float64)
 

@@ -9,7 +9,7 @@ import numpy as np
 from asrkit.features.frames import Frames
 from asrkit.formats.model_set import ModelSet
 from asrkit.graphs.states import StateGraph, Topologies, expand
-from asrkit.graphs.units import EMPTY, UnitGraph
+from asrkit.graphs.units import UnitGraph
 from asrkit.kernels import accumulation
 from asrkit.kernels.gaussians import Gaussians, new_tile
 from asrkit.kernels.lanes import LANES, aligned
@@ -102,16 +102,15 @@ class Accumulator:
         observed: np.ndarray | None = None,
     ) -> Statistics:
         counts, sums, squares = self.moments(graph, posteriors, frames, observed)
-        used = np.isfinite(posteriors.log_likelihoods)
-        units = graph.units
-        counted = units.unit[used[units.arc_network()] & (units.unit != EMPTY)]
-        hmms = self.topologies.hmms_of(units.units)[counted]
+        hmms, known = graph.arc_hmm, len(self.models.hmms)
+        if posteriors.skipped:
+            hmms = hmms[np.isfinite(posteriors.log_likelihoods)[graph.units.arc_network()]]
         return Statistics(
             counts,
             sums,
             squares,
             posteriors.transition_counts,
-            np.bincount(hmms, minlength=len(self.models.hmms)).astype(np.float64),
+            np.bincount(hmms, minlength=known)[:known].astype(np.float64),
             posteriors.totals(frames),
         )
 

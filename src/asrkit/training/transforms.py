@@ -15,7 +15,7 @@ import numpy as np
 from asrkit.formats.model_set import ModelSet
 from asrkit.kernels.accumulation import Projection
 from asrkit.kernels.lanes import LANES
-from asrkit.kernels.transforms import improve_rows, outer_products
+from asrkit.kernels.transforms import improve_rows, invert, outer_products
 from asrkit.training.statistics import padded
 
 _BLOCK = 256  # frames whose outer products are held at once
@@ -120,7 +120,8 @@ def row_statistics(
 def maximise_rows(statistics: RowStatistics, iterations: int) -> np.ndarray:
     """The best transforms, row by row from the identity: (transforms, dimensions, columns)."""
     batch, dimensions, columns = statistics.linear.shape
-    inverse_quadratic = np.linalg.inv(statistics.quadratic)
+    inverse_quadratic = statistics.quadratic.copy()
+    invert(inverse_quadratic.reshape(-1, columns, columns), np.empty(columns))
     pull = (inverse_quadratic @ statistics.linear[..., None])[..., 0]
     transform = np.tile(np.eye(dimensions, columns), (batch, 1, 1))
     for i, count in enumerate(statistics.counts.tolist()):
