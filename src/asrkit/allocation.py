@@ -4,7 +4,7 @@ import atexit
 import gc
 import sys
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def collect_seldom() -> None:
@@ -13,9 +13,14 @@ def collect_seldom() -> None:
     atexit.register(gc.freeze)
 
 
-def share_one_heap() -> None:
-    """glibc would keep a heap for each thread, each as large as that thread ever needed."""
+def keep_one_heap() -> None:
+    """glibc would keep a heap for each thread, each as large as that thread ever needed.
+
+    And it would hand a chunk's arrays back to the system, to fault them in again for the next.
+    """
     import ctypes
 
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 128 << 20)

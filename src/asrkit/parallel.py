@@ -2,33 +2,47 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-_LONGEST_WAIT = 0.01  # seconds
-_turn = threading.Lock()
+_LONGEST_TURN = 0.01  # seconds
 
 
-@contextmanager
-def taking_turns() -> Iterator[None]:
+class _Turns:
     """For reading or writing many small files.
 
     Threads that do so together pass the GIL to and fro at every call, and are slower than one.
     If a turn lasts long, the time goes to a disk or a decoder, and then nobody waits for its end.
     """
-    has_turn = _turn.acquire(timeout=_LONGEST_WAIT)
-    try:
-        yield
-    finally:
-        if has_turn:
-            _turn.release()
+
+    def __init__(self) -> None:
+        self._lock, self._due = threading.Lock(), 0.0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        has_turn = self._lock.acquire(blocking=False)
+        while not has_turn and (left := self._due - time.monotonic()) > 0:
+            has_turn = self._lock.acquire(timeout=left)
+        if not has_turn:
+            yield
+            return
+        self._due = time.monotonic() + _LONGEST_TURN
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+
+taking_turns = _Turns()
 
 
 def available_cores() -> int:
@@ -40,15 +54,25 @@ def available_cores() -> int:
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Like `map`, on threads. It runs only a little ahead of its consumer, to bound memory."""
+    """Like `map`, on threads. It runs only a little ahead of its consumer, to bound memory.
+
+    Callers that ask for as many threads share them, so `function` must not call this in turn.
+    """
     if threads <= 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Result]] = deque()
+    running: deque[Future[Result]] = deque()
+    try:
         for item in items:
-            running.append(pool.submit(function, item))
+            running.append(_pool(threads).submit(function, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        wait([future for future in running if not future.cancel()])
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)

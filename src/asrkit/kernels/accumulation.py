@@ -123,6 +123,19 @@ def _prefetch_rows(features: np.ndarray, first_row: int, weights: Any) -> None:
 
 
 @kernel
+def about_zero(moments: Moments, sums: np.ndarray, squares: np.ndarray) -> None:
+    """Write the moments without their centres and their padding."""
+    for component in range(len(sums)):
+        count = moments.counts[component]
+        for column in range(sums.shape[1]):
+            centre, deviation = moments.centres[component, column], moments.sums[component, column]
+            total = sums[component, column] = deviation + count * centre
+            squares[component, column] = moments.squares[component, column] + centre * (
+                deviation + total
+            )
+
+
+@kernel
 def accumulate(
     gaussians: Gaussians,
     tile: Tile,

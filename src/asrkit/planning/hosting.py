@@ -44,11 +44,34 @@ def lift_rate_limit(workflow: Any) -> None:
         workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
-def job_threads(workflow: Any, job: Job) -> int:
-    """On one machine a job that reads audio takes all cores."""
-    if is_on_cluster(workflow):
-        return resources.threads(job)
-    return (workflow.resource_settings.cores or 1) if job.seconds else 1
+class Threads:
+    """On one machine, a job that reads audio works on all the cores.
+
+    Jobs in one process feed one pool of threads. There each asks for half of the cores, so that
+    a second job can fill the pauses of the first.
+    """
+
+    def __init__(self, workflow: Any) -> None:
+        self._workflow, self._is_module = workflow, not workflow.modifier.is_main_snakefile()
+
+    def asked(self, job: Job) -> int:
+        if is_on_cluster(self._workflow):
+            return resources.threads(job)
+        return max(1, self._all(job) // 2) if self._are_shared else self._all(job)
+
+    def used(self, job: Job, granted: int) -> int:
+        return self._all(job) if self._are_shared else granted
+
+    def _all(self, job: Job) -> int:
+        return (self._workflow.resource_settings.cores or 1) if job.seconds else 1
+
+    @property
+    def _are_shared(self) -> bool:
+        """Not if the user has set threads, or if there are other rules to leave cores to."""
+        limits, execution = self._workflow.resource_settings, self._workflow.execution_settings
+        is_limited = limits.overwrite_threads or limits.max_threads or self._is_module
+        in_one_process = execution and execution.use_threads and not is_on_cluster(self._workflow)
+        return bool(in_one_process and not is_limited)
 
 
 def is_on_cluster(workflow: Any) -> bool:

@@ -23,7 +23,7 @@ from asrkit.stages.call import Call, run_stage
 
 class Plan:
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
-        self._workflow = workflow
+        self._workflow, self._threads = workflow, hosting.Threads(workflow)
         with reported():
             run = self._read(config)
         planned = run.plan()
@@ -103,7 +103,7 @@ class Plan:
         return lambda wildcards: job_terms(self.job(stage, wildcards))
 
     def threads(self, stage: str) -> Callable[[Any], int]:
-        return lambda wildcards: hosting.job_threads(self._workflow, self.job(stage, wildcards))
+        return lambda wildcards: self._threads.asked(self.job(stage, wildcards))
 
     def resources(self, stage: str) -> dict[str, Callable[..., int]]:
         corpus = resources.corpus_seconds(list(self._jobs.values()))
@@ -126,7 +126,7 @@ class Plan:
             {name: list(map(Path, paths)) for name, paths in inputs.items()},
             {name: self.results / job.output(name).path for name in OUTPUTS[stage]},
             json.loads(json.dumps(job.settings, sort_keys=True)),
-            threads,
+            self._threads.used(job, threads),
         )
         with reported():
             if WAITING_FOR in call.inputs:

@@ -150,9 +150,9 @@ def gather_moments(
         gaussians, new_tile(gaussians), features, order, entry_state, posteriors.row,
         posteriors.weights, observed, held, moments, projection,
     )  # fmt: skip
-    centre, deviations = centres[:, :dimensions].astype(np.float64), moments.sums[:, :dimensions]
-    sums = deviations + moments.counts[:, None] * centre
-    return moments.counts, sums, moments.squares[:, :dimensions] + centre * (deviations + sums)
+    sums, squares = np.empty((2, components, dimensions))
+    accumulation.about_zero(moments, sums, squares)
+    return moments.counts, sums, squares
 
 
 def class_moments(
