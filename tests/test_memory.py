@@ -12,8 +12,3 @@ def test_parts_are_kept_only_if_the_whole_would_fit():
             make.return_value
         ] * 2
         assert make.call_count == made
-
-
-def test_only_the_latest_of_a_kind_is_kept():
-    make = Mock(side_effect=range(9))
-    assert [memory.latest("test", key, make) for key in "aaba"] == [0, 0, 1, 2]

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from asrkit.allocation import collect_seldom
+from asrkit.allocation import manage_memory
 from asrkit.bundled import SNAKEFILE as SNAKEFILE
 from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.settings import CorpusSettings
@@ -101,7 +101,7 @@ def forget() -> None:
 def command(words: list[str]) -> Timed:
     from asrkit.cli.dispatch import run
 
-    collect_seldom()
+    manage_memory()
 
     def timed() -> None:
         if status := run(words):
@@ -124,7 +124,7 @@ def stage(
     from asrkit.planning.runs import frozen_run
     from asrkit.stages.call import Call, stage_module
 
-    collect_seldom()
+    manage_memory()
     root, calls = Path(results), []
     graph = frozen_run(root).plan().graph
 

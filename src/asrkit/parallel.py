@@ -14,13 +14,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-_LONGEST_TURN = 0.01  # seconds
+_LONGEST_TURN = 0.02  # seconds
 
 
 class _Turns:
-    """For reading or writing many small files.
+    """For work that lets go of the GIL often but briefly, as reading many small files does.
 
-    Threads that do so together pass the GIL to and fro at every call, and are slower than one.
+    Threads that do it together pass the GIL to and fro at every call, and are slower than one.
     If a turn lasts long, the time goes to a disk or a decoder, and then nobody waits for its end.
     """
 

@@ -8,7 +8,7 @@ import numpy as np
 def run_starts(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     """Where each run starts if they are laid end to end, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
     return starts
 
 
@@ -16,7 +16,7 @@ def take_runs(starts: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.nd
     """For all members of the chosen runs: the position in `chosen`, and the member's index."""
     first = starts[chosen]
     lengths = starts[chosen + 1] - first
-    owner = np.repeat(np.arange(len(chosen)), lengths)
+    owner = np.arange(len(chosen)).repeat(lengths)
     return owner, np.arange(len(owner)) + (first - run_starts(lengths)[:-1])[owner]
 
 

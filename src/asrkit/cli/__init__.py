@@ -2,11 +2,11 @@
 
 import sys
 
-from asrkit.allocation import collect_seldom
+from asrkit.allocation import manage_memory
 
 
 def main() -> None:
-    collect_seldom()
+    manage_memory()
     from asrkit.cli.dispatch import run
 
     sys.exit(run(sys.argv[1:]))

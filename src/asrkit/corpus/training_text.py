@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, compress
+from itertools import accumulate, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,6 +80,11 @@ class Rows(Mapping[str, Row]):
     def __contains__(self, name: object) -> bool:
         index = self.transcripts.numbers.get(str(name))
         return index is not None and bool(self.chosen[index])
+
+    def among(self, names: Iterable[str]) -> np.ndarray:
+        """Whether each is one of these."""
+        numbers = np.fromiter(map(self.transcripts.numbers.get, names, repeat(-1)), np.int64)
+        return np.frombuffer(self.chosen + b"\0", bool)[numbers]
 
     def __getitem__(self, name: str) -> Row:
         if name not in self:

@@ -88,7 +88,9 @@ class Decoder:
                 self._graphs = {weights: expand(network, self._topologies, scales)}
             graph = self._graphs[weights]
         if getattr(self._own, "search", None) is None or self._own.search.graph is not graph:
-            self._own.search = Viterbi(graph, self.gaussians, mark_margin=WORD_END_MARGIN)
+            self._own.search = Viterbi(
+                graph, self.gaussians, mark_margin=WORD_END_MARGIN, keep_rivals=True
+            )
         return self._own.search
 
     def align(

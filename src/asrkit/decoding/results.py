@@ -43,19 +43,22 @@ def timed_words(
 ) -> list[Word]:
     """Those that are printed. `offset` is where the utterance starts in its file."""
 
-    def times(span: Span) -> tuple[float, float]:
-        start, end = front_end.boundary_seconds(span.start), front_end.boundary_seconds(span.end)
-        return round(offset + start, 7), round(offset + end, 7)
-
+    words = spoken(path)
+    frames = {at for word in words for span in (word, *word.parts) for at in (span.start, span.end)}
+    seconds = {at: round(offset + front_end.boundary_seconds(at), 7) for at in frames}
     return [
         Word(
             word.output,
-            *times(word),
+            seconds[word.start],
+            seconds[word.end],
             word.score / max(1, word.end - word.start),
             word.confidence,
-            tuple(Phone(base_phone(unit.name, (word.name,)), *times(unit)) for unit in word.parts),
+            tuple(
+                Phone(base_phone(unit.name, (word.name,)), seconds[unit.start], seconds[unit.end])
+                for unit in word.parts
+            ),
         )
-        for word in spoken(path)
+        for word in words
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from asrkit.formats.model_set import ModelSet
 from asrkit.formats.trees import Node, Trees
 from asrkit.graphs.spelling import Spelling
 from asrkit.models.context_tying import add_contexts
+from asrkit.models.questions import base_phone
 
 _FRONT_END_ARRAYS = ("mean", "variance", "matrix")
 
@@ -30,6 +32,11 @@ class System:
     counts: np.ndarray | None = None  # the frames of each component in the last pass
     examples: np.ndarray | None = None  # of each hmm in the last pass
     speaker_transforms: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def tree_phones(self) -> set[str]:
+        """Those that trees give a model in any context."""
+        return {base_phone(phone) for phone, _ in self.trees.trees} if self.trees else set()
 
     def covering(self, units: Sequence[str]) -> ModelSet:
         """The models, with one for each of these contexts. States keep their numbers."""

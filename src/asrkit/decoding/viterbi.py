@@ -26,12 +26,16 @@ class Viterbi:
         gaussians: Gaussians,
         record_nodes: bool = False,
         mark_margin: float = 0.0,
+        keep_rivals: bool = False,
     ) -> None:
-        """Where a word ends, the beam is narrower by the share `mark_margin`."""
+        """Where a word ends, the beam is narrower by the share `mark_margin`.
+
+        With `keep_rivals`, the `records` of a long search still hold those near the best path.
+        """
         self.graph, self.gaussians, self.record_nodes = graph, gaussians, record_nodes
-        self._search = new_search(graph.layout.forward, gaussians)
+        self._search, self._keep_rivals = new_search(graph.layout.forward, gaussians), keep_rivals
         self._search.status["mark_margin"] = mark_margin
-        self._make_room(RECORDS_BEFORE_COLLECTING + 2 * graph.places)
+        self._records, self._indices = np.empty(0, RECORD), np.empty(0, np.int32)
         self._start, self._final, self._beam = -1, -1, 0.0
 
     def best_paths(
@@ -44,6 +48,8 @@ class Viterbi:
         long one, or one that falls out of the first beam, is left to `alone(features, network)`.
         """
         graph, starts = self.graph, frames.starts
+        per_frame = graph.places if self.record_nodes else len(graph.junctions)
+        self._make_room(min(RECORDS_BEFORE_COLLECTING, per_frame * len(frames.values)))
         room = len(frames.values) + len(graph.junctions)
         records, bounds = paths = Paths(np.empty(room, RECORD), np.empty_like(starts))
         kernels.find_paths(
@@ -77,6 +83,7 @@ class Viterbi:
     def begin(self, beam: float, network: int = 0) -> None:
         self._start, self._final = self.graph.ends[network].tolist()
         self._beam = float(beam)
+        self._make_room(RECORDS_BEFORE_COLLECTING)
 
     def advance(self, features: np.ndarray) -> None:
         while True:
@@ -103,13 +110,7 @@ class Viterbi:
 
     def _collect(self) -> None:
         records = self.records
-        # Near rivals are kept, since confidences are measured against them.
-        first = np.flatnonzero(np.diff(records["time"], prepend=-1))
-        best = np.repeat(
-            np.maximum.reduceat(records["score"], first), np.diff(first, append=len(records))
-        )
-        rival = records["score"] > best - RIVAL_MARGIN
-        self._indices[: len(records)] = rival & (not self.record_nodes)
+        self._indices[: len(records)] = self._keep_rivals and _are_near_best(records)
         kernels.drop_dead_records(self._search, self._records, self._indices)
         kept = self.records
         if 2 * len(kept) > len(self._records) - self.graph.places:
@@ -117,5 +118,11 @@ class Viterbi:
             self._records[: len(kept)] = kept
 
     def _make_room(self, records: int) -> None:
-        self._records = np.empty(records, RECORD)
-        self._indices = np.empty(records, np.int32)
+        if (size := records + 2 * self.graph.places) > len(self._records):
+            self._records, self._indices = np.empty(size, RECORD), np.empty(size, np.int32)
+
+
+def _are_near_best(records: np.ndarray) -> np.ndarray:
+    first = np.flatnonzero(np.diff(records["time"], prepend=-1))
+    best = np.maximum.reduceat(records["score"], first)
+    return records["score"] > best.repeat(np.diff(first, append=len(records))) - RIVAL_MARGIN

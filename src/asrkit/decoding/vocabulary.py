@@ -46,7 +46,7 @@ class Vocabulary:
                 return f"is not known, but {other} is, and case matters; spell both alike"
         if not entries:
             return "is not in the lexicon; correct it, or give its pronunciation with --lexicon"
-        units = sorted(set(_missing_units(system, _phones(system), word, entries[0])))
+        units = sorted(set(_missing_units(system, word, entries[0])))
         if units == [word]:
             return "was never trained; correct it, or train with examples of it"
         return (
@@ -57,26 +57,18 @@ class Vocabulary:
 
 def speakable(system: System, lexicon: Lexicon) -> Lexicon:
     """The pronunciations whose units the system has models for."""
-    phones = _phones(system)
     return {
         word: usable
         for word, entries in lexicon.items()
-        if (usable := [p for p in entries if not any(_missing_units(system, phones, word, p))])
+        if (usable := [p for p in entries if not any(_missing_units(system, word, p))])
     }
 
 
-def _phones(system: System) -> set[str]:
-    """Those that trees give a model in any context."""
-    return {base_phone(phone) for phone, _ in system.trees.trees} if system.trees else set()
-
-
-def _missing_units(
-    system: System, phones: set[str], word: str, pronunciation: Pronunciation
-) -> Iterator[str]:
+def _missing_units(system: System, word: str, pronunciation: Pronunciation) -> Iterator[str]:
     names = system.models.names
     for unit in system.spelling.lexicon({word: [pronunciation]})[word][0].units:
         if unit not in names:
             if not system.trees:
                 yield unit
-            elif (phone := base_phone(unit)) not in phones and phone not in names:
+            elif (phone := base_phone(unit)) not in system.tree_phones and phone not in names:
                 yield phone

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit.ragged import run_starts
+
 
 class Frames(NamedTuple):
     """The features of several utterances, end to end."""
@@ -15,7 +17,7 @@ class Frames(NamedTuple):
 
     @classmethod
     def join(cls, utterances: Sequence[np.ndarray]) -> "Frames":
-        starts = np.cumsum([0, *map(len, utterances)])
+        starts = run_starts([*map(len, utterances)])
         return cls(np.concatenate(utterances, dtype=np.float32), starts)
 
     def take(self, rows: Sequence[int]) -> "Frames":
@@ -57,5 +59,7 @@ class Batch(NamedTuple):
         ), rows
 
 
-def group_starts(speakers: Sequence[str | None]) -> list[int]:
-    return [i for i, name in enumerate(speakers) if not (i and name and name == speakers[i - 1])]
+def group_starts(speakers: Sequence[str | None] | np.ndarray) -> list[int]:
+    names = np.asarray(speakers, object)
+    goes_on = (names[1:] == names[:-1]) & names[1:].astype(bool)
+    return [0, *(np.flatnonzero(~goes_on) + 1).tolist()][: len(names)]

@@ -1,6 +1,7 @@
 """All that lies between samples and the vectors that a system's Gaussians score."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -33,11 +34,13 @@ class FrontEnd:
 
     def boundary_seconds(self, frame: int) -> float:
         """When this frame takes over from the one before: midway between their windows' centres."""
-        step, window = (
-            self.settings.step_seconds(self.rate),
-            self.settings.window_seconds(self.rate),
-        )
-        return frame * step + (window - step) / 2 if frame else 0.0
+        step, delay = self._step_and_delay
+        return frame * step + delay if frame else 0.0
+
+    @cached_property
+    def _step_and_delay(self) -> tuple[float, float]:
+        step = self.settings.step_seconds(self.rate)
+        return step, (self.settings.window_seconds(self.rate) - step) / 2
 
     def nearest_boundary(self, seconds: float) -> int:
         later = (seconds - self.boundary_seconds(1)) / self.settings.step_seconds(self.rate)

@@ -45,7 +45,7 @@ def file_digest(path: Path) -> str:
     from xxhash import xxh3_128
 
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def file_stamp(path: str | Path) -> int:

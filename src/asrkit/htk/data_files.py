@@ -78,9 +78,10 @@ class DataFiles:
         def load_and_work(chunk: range) -> Result:
             problems: list[Problem] = []
             loaded = []
-            for index in chunk:
+            preloaded = self._loader.preload(self.files[chunk.start : chunk.stop])
+            for index, data in zip(chunk, preloaded, strict=True):
                 try:
-                    loaded.append(self._loader.load(self.files[index]))
+                    loaded.append(self._loader.load(self.files[index], data))
                     self._check_kind(loaded[-1], index)
                 except InputError as error:
                     problems += error.problems

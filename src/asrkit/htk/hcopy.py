@@ -12,9 +12,8 @@ from asrkit.formats.features import Features, feature_header, write_features
 from asrkit.htk.arguments import FORMAT_FLAGS, Arguments, Flag, at_least, command, pick
 from asrkit.htk.observations import DataFile, ObservationLoader, parse_data_file
 from asrkit.htk.source_config import byte_order
-from asrkit.parallel import available_cores, ordered_map
-
-_BATCH = 32  # files that a thread takes at once
+from asrkit.parallel import available_cores, ordered_map, taking_turns
+from asrkit.training.chunks import file_batches
 
 
 class _Job(NamedTuple):
@@ -34,8 +33,10 @@ class _Job(NamedTuple):
 )
 def main(arguments: Arguments) -> None:
     copier, jobs = _Copier(arguments), list(_jobs(arguments.positional))
-    batches = [jobs[first : first + _BATCH] for first in range(0, len(jobs), _BATCH)]
-    threads = available_cores() if _independent(jobs) else 1
+    batches, threads = [[job] for job in jobs], 1
+    if _independent(jobs):
+        runs = file_batches(job.sources[0].path for job in jobs)
+        batches, threads = [jobs[run.start : run.stop] for run in runs], available_cores()
     problems: list[Problem] = []
     for batch, outcomes in zip(batches, ordered_map(copier.run, batches, threads), strict=True):
         for job, found in zip(batch, outcomes, strict=True):
@@ -88,13 +89,16 @@ class _Copier:
             raise config.error("TARGETKIND", "has _N, which HTK applies on loading only; drop _N")
 
     def run(self, jobs: list[_Job]) -> list[list[Problem]]:
-        return [self._copy(job) for job in jobs]
+        preloaded = iter(self._loader.preload([file for job in jobs for file in job.sources]))
+        with taking_turns():
+            return [self._copy(job, preloaded) for job in jobs]
 
-    def _copy(self, job: _Job) -> list[Problem]:
+    def _copy(self, job: _Job, preloaded: Iterator[Audio | Features | None]) -> list[Problem]:
         parts, problems = [], []
         for file in job.sources:
             try:
-                parts.append(self._cut(self._loader.convert(self._loader.read(file), file), file))
+                data = self._loader.convert(next(preloaded) or self._loader.read(file), file)
+                parts.append(self._cut(data, file))
             except InputError as error:
                 problems += error.problems
         if problems:

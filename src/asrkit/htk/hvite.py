@@ -34,6 +34,7 @@ from asrkit.htk.path_labels import LabelStyle, PathLabels
 from asrkit.htk.training_flags import BEAM_FLAG, beams
 from asrkit.htk.transcriptions import write_transcriptions
 from asrkit.models.packing import pack_gaussians
+from asrkit.parallel import taking_turns
 from asrkit.training.chunks import CHUNK_FRAMES
 
 RECOGNITION_CHUNK_FRAMES = 5000  # no graph is built for a chunk, so small ones cost nothing
@@ -138,8 +139,10 @@ class _Job:
 
     def _align(self, chunk: range, loaded: list[Features]) -> list[Found]:
         transcripts = self.transcripts[chunk.start : chunk.stop]
-        units = spell_transcripts(transcripts, self.lexicon, boundary=self.arguments["b"])
-        return self._search(self._expand(units), loaded)
+        with taking_turns():
+            units = spell_transcripts(transcripts, self.lexicon, boundary=self.arguments["b"])
+            graph = self._expand(units)
+        return self._search(graph, loaded)
 
     def _recogniser(self) -> Callable[[range, list[Features]], list[Found]]:
         graph = self._expand(spell(self.network, self.lexicon))
@@ -157,8 +160,9 @@ class _Job:
     def _search(self, graph: StateGraph, loaded: list[Features]) -> list[Found]:
         search = Viterbi(graph, self.gaussians, self.arguments["f"])
         paths = search.best_paths(Frames.join([each.frames for each in loaded]), self.beams)
-        labels, fits = PathLabels(self.style, graph, paths), np.diff(paths.bounds).tolist()
-        texts = labels.texts([each.period for each in loaded])
+        with taking_turns():
+            labels, fits = PathLabels(self.style, graph, paths), np.diff(paths.bounds).tolist()
+            texts = labels.texts([each.period for each in loaded])
         summaries = labels.summaries() if self.arguments.trace else [""] * len(texts)
         found = zip(texts, summaries, fits, strict=True)
         return [(text if fit else None, summary) for text, summary, fit in found]

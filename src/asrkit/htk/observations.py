@@ -1,12 +1,8 @@
-"""The data files on an HTK command line, loaded as the config says.
-
-loader = ObservationLoader(arguments.config, arguments["F"])
-file = parse_data_file(argument)  # labels are found by `file.name`
-features = loader.load(file)      # from any thread
-check_features(features, models.kind, models.dimensions, file)
-"""
+"""The data files on an HTK command line, loaded as the config says."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +21,7 @@ from asrkit.formats.parameter_kind import (
     parse_kind,
 )
 from asrkit.htk import source_config
+from asrkit.parallel import taking_turns
 
 _EXTENDED_NAME = re.compile(r"(?:([^=]+)=)?(.+?)(?:\[(\d{1,12}),(\d{1,12})\])?", re.DOTALL)
 _UNCODED = (parse_kind("ANON"), parse_kind("WAVEFORM"))
@@ -59,9 +56,28 @@ class ObservationLoader:
         self._derivatives = htk_settings.derivative_settings(config)
         self._source_period = config.number("SOURCERATE")
 
-    def load(self, file: DataFile) -> Features:
+    def preload(self, files: Sequence[DataFile]) -> list[Audio | Features | None]:
+        """What can be done for many files at once. `load` does the rest, and tells any faults."""
+        loaded: list[Audio | Features | None] = [None] * len(files)
+        by_rate: dict[float, dict[int, Audio]] = {}
+        with taking_turns():
+            for row, file in enumerate(files):
+                try:
+                    data = loaded[row] = self.read(file)
+                except InputError:
+                    continue
+                if isinstance(data, Audio) and self.target not in _UNCODED:
+                    by_rate.setdefault(data.rate, {})[row] = data
+        for recordings in by_rate.values():
+            with suppress(InputError):
+                coded = zip(recordings.items(), self._coded([*recordings.values()]), strict=True)
+                for (row, audio), features in coded:
+                    loaded[row] = features if len(features.frames) else audio
+        return loaded
+
+    def load(self, file: DataFile, preloaded: Audio | Features | None = None) -> Features:
         """Stored features with the qualifiers of TARGETKIND, or audio coded as TARGETKIND."""
-        data = self.convert(self.read(file), file)
+        data = self.convert(preloaded or self.read(file), file)
         if isinstance(data, Audio):
             raise InputError(
                 "is audio, not features; code it with HCopy, or give a config (-C) that sets"
@@ -91,7 +107,7 @@ class ObservationLoader:
         try:
             if isinstance(data, Features):
                 return self._with_qualifiers(data)
-            return data if self.target in _UNCODED else self._coded(data)
+            return data if self.target in _UNCODED else self._coded_alone(data)
         except InputError as error:
             if error.problems[0].path:  # the config is at fault
                 raise
@@ -101,17 +117,21 @@ class ObservationLoader:
     def _analysis(self) -> FeatureSettings:
         return htk_settings.analysis_settings(self._config)
 
-    def _coded(self, audio: Audio) -> Features:
-        from asrkit.features.extraction import compute_features
+    def _coded(self, recordings: list[Audio]) -> list[Features]:
+        from asrkit.features.extraction import compute_together
 
-        settings = self._analysis
-        frames = compute_features(audio, settings)
-        if not len(frames):
+        settings, period = self._analysis, int(self._config.number("TARGETRATE"))
+        coded = compute_together(recordings, settings).split()
+        return [Features(frames, settings.kind, period) for frames in coded]
+
+    def _coded_alone(self, audio: Audio) -> Features:
+        (features,) = self._coded([audio])
+        if not len(features.frames):
             raise InputError(
                 f"lasts {1000 * len(audio.samples) / audio.rate:g} ms, less than one window of"
-                f" {settings.window_ms:g} ms; leave it out"
+                f" {self._analysis.window_ms:g} ms; leave it out"
             )
-        return Features(frames, settings.kind, int(self._config.number("TARGETRATE")))
+        return features
 
     def _with_qualifiers(self, features: Features) -> Features:
         source, target = parse_kind(features.kind), self.target

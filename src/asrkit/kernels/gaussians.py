@@ -30,9 +30,10 @@ class Tile(NamedTuple):
 
 
 def new_tile(gaussians: Gaussians) -> Tile:
-    largest = int(np.diff(gaussians.state_start).max(initial=1))
+    largest = int((gaussians.state_start[1:] - gaussians.state_start[:-1]).max(initial=1))
     width = -(-gaussians.terms.shape[1] // LANES) * LANES
-    return Tile(*map(aligned, [(LANES, width), (width, LANES), (largest, LANES)]))
+    room = aligned((2 * width + largest, LANES))
+    return Tile(room[:width].reshape(LANES, width), room[width : 2 * width], room[2 * width :])
 
 
 @inlined

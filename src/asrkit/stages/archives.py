@@ -1,7 +1,7 @@
 """Feature archives: `values.f32` holds the frames end to end, and `index.json` says whose."""
 
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit.corpus.training_text import Rows
 from asrkit.features.frames import Batch, Frames, group_starts
 from asrkit.formats.arrays import damaged
 from asrkit.formats.files import read_json
@@ -25,50 +26,52 @@ class Archive:
         self.speed: float = index["speed"]
         self.dimensions: int = index["dimensions"]
         self.ids: list[str] = index["ids"]
-        self.groups: list[str] = [*map(sys.intern, index["groups"])]
+        self.groups = np.array([*map(sys.intern, index["groups"])], object)
         self.starts = run_starts(np.array(index["frames"], np.int64))
         if path.stat().st_size != self.starts[-1] * self.dimensions * VALUE.itemsize:
             raise damaged(path)
 
-    def chunks(self, wanted: Container[str] | None) -> Iterator["Chunk"]:
+    def chunks(self, wanted: Rows | None) -> Iterator["Chunk"]:
         """The wanted utterances, in runs of whole speaker groups."""
-        rows = [row for row, name in enumerate(self.ids) if wanted is None or name in wanted]
-        bounds = [*group_starts([self.groups[row] for row in rows]), len(rows)]
+        rows = (
+            np.arange(len(self.ids)) if wanted is None else np.flatnonzero(wanted.among(self.ids))
+        )
+        bounds = [*group_starts(self.groups[rows]), len(rows)]
         ends = run_starts(np.diff(self.starts)[rows])[bounds]
         for groups in chunk_ranges(np.diff(ends)):
-            yield Chunk(self, tuple(rows[bounds[groups.start] : bounds[groups.stop]]))
+            yield Chunk(self, rows[bounds[groups.start] : bounds[groups.stop]])
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
     archive: Archive
-    rows: tuple[int, ...]
+    rows: np.ndarray
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
-        return tuple(self.archive.ids[row] for row in self.rows)
+        return tuple(map(self.archive.ids.__getitem__, self.rows.tolist()))
 
     @cached_property
     def speakers(self) -> tuple[str | None, ...]:
-        groups = self.archive.groups
-        return tuple(self.at_speed(groups[row]) if groups[row] else None for row in self.rows)
+        groups = self.archive.groups[self.rows].tolist()
+        names = {group: self.at_speed(group) for group in set(groups) if group}
+        return tuple(map(names.get, groups))
 
     @cached_property
     def starts(self) -> np.ndarray:
         """Of its utterances, when they are laid end to end."""
-        rows = np.array(self.rows)
-        return run_starts(self.archive.starts[rows + 1] - self.archive.starts[rows])
+        return run_starts(self.archive.starts[self.rows + 1] - self.archive.starts[self.rows])
 
     @property
     def key(self) -> tuple:
-        return self.archive.digest, self.rows, self.speakers
+        return self.archive.digest, self.rows.tobytes(), self.speakers
 
     def at_speed(self, name: str) -> str:
         """A copy at another speed counts as another utterance, by another speaker."""
         return name if self.archive.speed == 1 else f"{name} (speed {self.archive.speed:g})"
 
     def read(self) -> Batch:
-        archive, rows, starts = self.archive, np.array(self.rows), self.starts
+        archive, rows, starts = self.archive, self.rows, self.starts
         values = np.empty((starts[-1], archive.dimensions), VALUE)
         runs = [0, *np.flatnonzero(np.diff(rows) != 1) + 1, len(rows)]
         with archive.path.open("rb") as file:

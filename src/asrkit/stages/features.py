@@ -1,6 +1,5 @@
 """The features of one shard of the audio."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +9,12 @@ from asrkit.features.extraction import compute_together, resample
 from asrkit.features.frames import Frames
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import Audio, read_audio
-from asrkit.formats.files import MEGABYTE, read_json, replacing, write_json
+from asrkit.formats.files import read_json, replacing, write_json
 from asrkit.parallel import ordered_map, taking_turns
 from asrkit.progress import Progress
 from asrkit.stages.archives import VALUE
 from asrkit.stages.call import Call
-from asrkit.training.chunks import chunk_ranges
-
-# Of audio files. Handing a small one to a thread costs more than it saves.
-BATCH_BYTES = 4 * MEGABYTE
+from asrkit.training.chunks import file_batches
 
 
 def run(call: Call) -> str:
@@ -38,7 +34,7 @@ def run(call: Call) -> str:
 
     frames: list[int] = []
     digest, progress = xxh3_128(), Progress(call.name)
-    batches = chunk_ranges([_size(row[2]) for row in rows], BATCH_BYTES)
+    batches = file_batches(row[2] for row in rows)
     with replacing(call.outputs["values"]) as file:
         for batch in ordered_map(analyse_all, batches, call.threads):
             values = np.ascontiguousarray(batch.values, VALUE).data
@@ -56,10 +52,3 @@ def run(call: Call) -> str:
     }
     write_json(call.outputs["index"], index, compact=True)
     return f"{sum(frames):,} frames of {settings.kind} from {len(rows):,} utterances"
-
-
-def _size(path: str) -> int:
-    try:
-        return os.stat(path).st_size  # noqa: PTH116
-    except OSError:  # reported when it is read
-        return 0

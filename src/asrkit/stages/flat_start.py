@@ -1,9 +1,9 @@
 """Models that all start from the global mean and variance, with the edits to `sil` and `sp`."""
 
-from collections.abc import Container
 from dataclasses import replace
 
 from asrkit.corpus.lexicon import PAUSE, SILENCE
+from asrkit.corpus.training_text import Rows
 from asrkit.decoding.system import System, load_system
 from asrkit.features.front_end import FrontEnd
 from asrkit.formats.model_set import ModelSet
@@ -40,7 +40,7 @@ def flat_system(call: Call) -> System:
     return replace(system, models=models, front_end=front_end)
 
 
-def _global_moments(call: Call, front_end: FrontEnd, wanted: Container[str]) -> GlobalMoments:
+def _global_moments(call: Call, front_end: FrontEnd, wanted: Rows) -> GlobalMoments:
     def of_chunk(chunk: Chunk) -> GlobalMoments:
         return GlobalMoments.of(front_end.apply(chunk.read()).values)
 

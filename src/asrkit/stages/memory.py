@@ -15,7 +15,6 @@ Value = TypeVar("Value")
 MAX_BYTES = 256 * MEGABYTE
 MOST_OF_A_KIND = 160 * MEGABYTE
 _kept: Cache[Hashable, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=lambda entry: entry[1])
-_latest: Cache[str, tuple[Hashable, Any]] = LRUCache(8)
 _lock = threading.Lock()
 
 
@@ -33,12 +32,3 @@ def remembered(key: Hashable, make: Callable[[], Value], size: int, whole: int) 
     with _lock:
         _kept[key] = value, size
     return value
-
-
-def latest(kind: str, key: Hashable, make: Callable[[], Value]) -> Value:
-    """One value of each kind is kept."""
-    with _lock:
-        if kind not in _latest or _latest[kind][0] != key:
-            _latest.pop(kind, None)
-            _latest[kind] = key, make()
-        return _latest[kind][1]

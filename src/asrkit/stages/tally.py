@@ -5,7 +5,7 @@ archive by archive, so the rounding never varies.
 """
 
 import math
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from asrkit.corpus.training_text import Rows
 from asrkit.formats.arrays import pack_json, read_arrays, unpack_json, write_arrays
 from asrkit.parallel import ordered_map
 from asrkit.progress import Progress
@@ -28,7 +29,7 @@ class Tally:
 
 class Measurer(NamedTuple):
     measure: Callable[[Chunk], Tally]
-    wanted: Container[str] | None = None  # the ids to read; None for all
+    wanted: Rows | None = None  # None for all
 
 
 def gather(call: Call, measurer: Measurer) -> Tally:
@@ -41,12 +42,12 @@ def gather(call: Call, measurer: Measurer) -> Tally:
     return add_tallies(add_tallies(tally for _, tally in pairs) for _, pairs in by_archive)
 
 
-def chunks_of(call: Call, wanted: Container[str] | None) -> list[Chunk]:
+def chunks_of(call: Call, wanted: Rows | None) -> list[Chunk]:
     paths = zip(call.inputs["features"], call.inputs["values"], strict=True)
     return [chunk for index, values in paths for chunk in Archive(index, values).chunks(wanted)]
 
 
-def map_chunks(call: Call, work: Callable[[Chunk], Any], wanted: Container[str] | None) -> Iterator:
+def map_chunks(call: Call, work: Callable[[Chunk], Any], wanted: Rows | None) -> Iterator:
     chunks, progress = chunks_of(call, wanted), Progress(call.name)
     for done, result in enumerate(ordered_map(work, chunks, call.threads), 1):
         progress(done, len(chunks))

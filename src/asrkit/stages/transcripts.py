@@ -1,5 +1,6 @@
 """The training transcripts, as `labels` and `realign` write them."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ from asrkit.formats.files import file_digest, read_json, write_json
 from asrkit.formats.labels import Label, format_labels
 from asrkit.formats.mlf import write_formatted_mlf
 from asrkit.stages.call import Call
-from asrkit.stages.memory import latest
 
 VARIANT = "\t"  # parts a word from the number of its pronunciation; no user's word holds it
 
 
 def read_transcripts(path: Path) -> Transcripts:
-    digest = file_digest(path)
-    return latest("transcripts", digest, lambda: Transcripts(read_json(path), digest))
+    return _parsed(path, file_digest(path))
+
+
+@lru_cache(maxsize=1)  # pass after pass reads the same
+def _parsed(path: Path, digest: str) -> Transcripts:
+    return Transcripts(read_json(path), digest)
 
 
 def write_transcripts(call: Call, columns: dict[str, Any]) -> Transcripts:
