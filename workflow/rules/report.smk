@@ -19,7 +19,7 @@ rule report:
     """The run on one page."""
     input:
         unpack(plan.inputs("report")),
-        shown=[path for name, path in shown.items() if name != "report"],
+        shown=[ancient(path) for name, path in shown.items() if name != "report"],
     output:
         report=shown["report"],
     log:

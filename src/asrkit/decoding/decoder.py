@@ -22,6 +22,7 @@ from asrkit.graphs.sentences import SentenceChooser
 from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
 from asrkit.graphs.units import UnitGraph
 from asrkit.kernels.gaussians import Gaussians
+from asrkit.parallel import taking_turns
 from asrkit.training.statistics import Accumulator
 
 Path = list[Span] | None  # None if no path fits the utterance
@@ -102,11 +103,13 @@ class Decoder:
         gaussians: Gaussians | None = None,
     ) -> list[Path]:
         """`with_units`, each word's parts are its units."""
-        units = self.spell(transcripts, lexicon)
-        graph = self.expand(with_unit_marks(units) if with_units else units)
-        search = Viterbi(graph, gaussians or self.gaussians)
+        with taking_turns():
+            units = self.spell(transcripts, lexicon)
+            graph = self.expand(with_unit_marks(units) if with_units else units)
+            search = Viterbi(graph, gaussians or self.gaussians)
         paths = search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
-        return read_paths(graph, paths)
+        with taking_turns():
+            return read_paths(graph, paths)
 
     def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:
         """`lexicon` replaces the task's."""

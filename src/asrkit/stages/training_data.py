@@ -15,6 +15,7 @@ from asrkit.graphs.spelling import Contexts
 from asrkit.graphs.states import StateGraph
 from asrkit.graphs.units import UnitGraph
 from asrkit.models.questions import base_phone
+from asrkit.parallel import taking_turns
 from asrkit.stages.archives import VALUE, Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.memory import Value, remembered
@@ -60,14 +61,14 @@ class TrainingData:
 
     def _align(self, chunk: Chunk) -> Aligned:
         frames = self._frames(chunk)
-        units = self._remembered(
-            chunk,
-            (self.transcripts.digest, self.spelling, chunk.ids),
-            lambda: self.spelling.transcripts(
-                [*map(self.transcripts.words, chunk.ids)], self.lexicon
-            ),
-            _GRAPH_BYTES_A_FRAME,
-        )
+
+        def spell() -> UnitGraph:
+            with taking_turns():
+                said = [*map(self.transcripts.words, chunk.ids)]
+                return self.spelling.transcripts(said, self.lexicon)
+
+        key = self.transcripts.digest, self.spelling, chunk.ids
+        units = self._remembered(chunk, key, spell, _GRAPH_BYTES_A_FRAME)
         modelled, known = units, self.system.models.names
         if self.spelling != self.system.spelling:
             modelled = replace(units, units=tuple(base_phone(unit, known) for unit in units.units))

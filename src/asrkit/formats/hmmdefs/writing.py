@@ -2,14 +2,14 @@
 
 import struct
 from collections.abc import Iterable
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import pairwise, repeat
 from pathlib import Path
 
 import numpy as np
 
 from asrkit.errors import InputError
-from asrkit.formats.files import replacing
+from asrkit.formats.files import write_bytes
 from asrkit.formats.hmmdefs.numbers import format_rows
 from asrkit.formats.hmmdefs.tokens import BINARY_TAGS, FLOOR_MACRO
 from asrkit.formats.model_set import Hmm, ModelSet, use_counts, without_unused
@@ -18,8 +18,6 @@ from asrkit.formats.names import quote_name
 # In the order in which HTK must meet them.
 _PART_NAMES = {"t": "transitions", "u": "mean", "v": "variance", "m": "gaussian", "s": "state"}
 _FLOAT = np.finfo(np.float32)
-
-Body = list[bytes]  # joined only when a definition is whole, so that vectors are copied once
 
 
 def write_models(path: Path, models: ModelSet, binary: bool = False) -> None:
@@ -30,8 +28,7 @@ def write_definitions(path: Path, models: ModelSet, definitions: Iterable[bytes]
     """Write the global options, then some of what `format_definitions` returned."""
     size = models.dimensions
     options = f"~o\n<STREAMINFO> 1 {size}\n<VECSIZE> {size}<NULLD><{models.kind}><DIAGC>\n"
-    with replacing(path) as file:
-        file.writelines([options.encode(), *definitions])
+    write_bytes(path, b"".join([options.encode(), *definitions]))
 
 
 def format_definitions(models: ModelSet, binary: bool) -> dict[tuple[str, str], bytes]:
@@ -76,27 +73,25 @@ class _Text:
     rows = staticmethod(format_rows)
 
     @staticmethod
-    def tag(name: str, *numbers: float) -> bytes:
-        return _text_layout(name) % numbers
+    @cache
+    def tag(name: str, *sizes: int) -> bytes:
+        """If a real number is to follow, up to that."""
+        ending = "" if "f" in BINARY_TAGS[name][1] else "\n"
+        return f"<{name}>{''.join(f' {size}' for size in sizes)}{ending}".encode()
 
 
 class _Binary(_Text):
     @staticmethod
     def rows(values: np.ndarray) -> list[bytes]:
-        return [row.tobytes() for row in values.astype(">f4")]
+        return values.astype(">f4", "C").view(f"V{4 * values.shape[1]}").ravel().tolist()
 
     @staticmethod
-    def tag(name: str, *numbers: float) -> bytes:
-        code, layout = BINARY_TAGS[name]
-        return struct.pack(f">cB{layout}", b":", code, *numbers)
+    @cache
+    def tag(name: str, *sizes: int) -> bytes:
+        return struct.pack(f">cB{len(sizes)}h", b":", BINARY_TAGS[name][0], *sizes)
 
 
-@cache
-def _text_layout(name: str) -> bytes:
-    numbers = BINARY_TAGS[name][1].replace("h", " %d").replace("f", " %e")
-    return f"<{name}>{numbers}\n".encode()
-
-
+@lru_cache(maxsize=1 << 14)  # every pass writes the same names
 def _macro(letter: str, name: str) -> bytes:
     return f"~{letter} {quote_name(name, always=True)}\n".encode("utf-8", "surrogateescape")
 
@@ -113,7 +108,7 @@ class _Formatter:
         models = self.models
         if models.variance_floor is not None:
             floor = self.vectors("VARIANCE", models.variance_floor[None])[0]
-            self.defined["v", FLOOR_MACRO] = b"".join([_macro("v", FLOOR_MACRO), *floor])
+            self.defined["v", FLOOR_MACRO] = b"".join([_macro("v", FLOOR_MACRO), floor])
         matrices = self.set_aside("t", self.matrices())
         means = self.set_aside("u", self.vectors("MEAN", models.means))
         variances = self.set_aside("v", self.vectors("VARIANCE", models.variances))
@@ -123,53 +118,59 @@ class _Formatter:
             self.defined["h", hmm.name] = self.hmm(hmm, states, matrices[hmm.transitions])
         return self.defined
 
-    def set_aside(self, letter: str, bodies: list[Body]) -> list[Body]:
+    def set_aside(self, letter: str, bodies: list[bytes]) -> list[bytes]:
         for (kind, index), name in self.names:
             if kind == letter:
                 reference = _macro(letter, name)
-                self.defined[letter, name] = b"".join([reference, *bodies[index]])
-                bodies[index] = [reference]
+                self.defined[letter, name], bodies[index] = reference + bodies[index], reference
         return bodies
 
-    def vectors(self, tag: str, values: np.ndarray) -> list[Body]:
-        head = self.tag(tag, values.shape[1])
-        return [[head, row] for row in self.rows(values)]
+    def vectors(self, tag: str, values: np.ndarray) -> list[bytes]:
+        return [*map(self.tag(tag, values.shape[1]).__add__, self.rows(values))]
 
-    def matrices(self) -> list[Body]:
+    def matrices(self) -> list[bytes]:
         matrices = self.models.transitions
-        bodies: list[Body] = [[]] * len(matrices)
+        bodies = [b""] * len(matrices)
         for size in {len(matrix) for matrix in matrices}:
             chosen = [i for i, matrix in enumerate(matrices) if len(matrix) == size]
             rows = self.rows(np.concatenate([matrices[i] for i in chosen]))
             for i, start in zip(chosen, range(0, len(rows), size), strict=True):
-                bodies[i] = [self.tag("TRANSP", size), *rows[start : start + size]]
+                bodies[i] = b"".join([self.tag("TRANSP", size), *rows[start : start + size]])
         return bodies
 
-    def gaussians(self, means: list[Body], variances: list[Body]) -> list[Body]:
+    def gaussians(self, means: list[bytes], variances: list[bytes]) -> list[bytes]:
         models = self.models
-        columns = (models.gaussian_mean, models.gaussian_variance, models.gaussian_constants)
+        return _joined(
+            _taken(means, models.gaussian_mean),
+            _taken(variances, models.gaussian_variance),
+            repeat(self.tag("GCONST")),
+            self.rows(models.gaussian_constants[:, None]),
+        )
+
+    def states(self, gaussians: list[bytes]) -> list[bytes]:
+        models, starts = self.models, self.models.state_start
+        alone = [*_taken(gaussians, models.component_gaussian)]
+        numbers = np.arange(len(alone)) + 1 - starts[models.component_state]
+        heads = map(self.tag, repeat("MIXTURE"), numbers.tolist())
+        mixed = _joined(heads, self.rows(models.component_weight[:, None]), alone)
         return [
-            [*means[mean], *variances[variance], self.tag("GCONST", constant)]
-            for mean, variance, constant in zip(*(c.tolist() for c in columns), strict=True)
+            b"".join([self.tag("NUMMIXES", end - start), *mixed[start:end]])
+            if end - start > 1
+            else alone[start]
+            for start, end in pairwise(starts.tolist())
         ]
 
-    def states(self, gaussians: list[Body]) -> list[Body]:
-        weights = self.models.component_weight.tolist()
-        components = [gaussians[i] for i in self.models.component_gaussian.tolist()]
-        bodies = []
-        for start, end in pairwise(self.models.state_start.tolist()):
-            if end - start == 1:
-                bodies.append(components[start])
-                continue
-            pieces = [self.tag("NUMMIXES", end - start)]
-            for i in range(start, end):
-                pieces += self.tag("MIXTURE", i - start + 1, weights[i]), *components[i]
-            bodies.append(pieces)
-        return bodies
-
-    def hmm(self, hmm: Hmm, states: list[Body], matrix: Body) -> bytes:
+    def hmm(self, hmm: Hmm, states: list[bytes], matrix: bytes) -> bytes:
         size = len(hmm.states) + 2
         pieces = [_macro("h", hmm.name), self.tag("BEGINHMM"), self.tag("NUMSTATES", size)]
         for number, state in enumerate(hmm.states, 2):
-            pieces += self.tag("STATE", number), *states[state]
-        return b"".join([*pieces, *matrix, self.tag("ENDHMM")])
+            pieces += self.tag("STATE", number), states[state]
+        return b"".join([*pieces, matrix, self.tag("ENDHMM")])
+
+
+def _taken(bodies: list[bytes], indices: np.ndarray) -> Iterable[bytes]:
+    return map(bodies.__getitem__, indices.tolist())
+
+
+def _joined(*columns: Iterable[bytes]) -> list[bytes]:
+    return [*map(b"".join, zip(*columns, strict=False))]
