@@ -1,5 +1,6 @@
 """The workflow as a cluster or another workflow runs it. `.ci/run_slurm.py` tries a real Slurm."""
 
+import json
 import re
 from pathlib import Path
 
@@ -56,6 +57,17 @@ def test_steps_that_are_not_scattered_are_grouped_on_a_cluster_alone(project):
     project.configure(scatter=False)
     assert "Group job training" in project.snakemake("hmm2", "-n", *SCATTERING).output
     assert "Group job" not in project.snakemake("hmm2", "-n").output
+
+
+@pytest.mark.parametrize(
+    ("options", "asked", "used"),
+    [([], 2, 4), (["--set-threads", "features=3"], 3, 3), (["--max-threads", "2"], 2, 2)],
+)
+def test_local_jobs_share_all_cores_unless_the_user_sets_threads(project, options, asked, used):
+    output = project.snakemake("all_features", "--cores", "4", *options).output
+    assert set(re.findall(r"threads: (\d+)", output)) == {str(asked)}
+    logs = [*(project.results / "logs").rglob("features.json")]
+    assert {json.loads(path.read_text())["threads"] for path in logs} == {used}
 
 
 def _spoil_the_config_once_started():

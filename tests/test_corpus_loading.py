@@ -107,6 +107,13 @@ def test_htk_lists(tmp_path):
     assert summary(named) == {"b": ("yes", "train"), "a": ("one two", "dev")}
 
 
+def test_labels_in_a_folder_that_the_mlf_points_to_are_known_by_their_own_file(tmp_path):
+    pointer = f'#!MLF!#\n"*" -> "{tmp_path}/apart"\n'
+    lay_out(tmp_path, {"words.mlf": pointer, "apart/a.lab": "one\n", "wav/a.wav": None})
+    (utterance,) = load(tmp_path).utterances
+    assert (utterance.words, utterance.source) == (("one",), tmp_path / "apart" / "a.lab")
+
+
 def test_mlf_without_lists(tmp_path):
     lay_out(tmp_path, {"words.mlf": MLF, "a.wav": None})
     assert (

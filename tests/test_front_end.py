@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asrkit.errors import InputError
-from asrkit.features.extraction import compute_features, resample
+from asrkit.features.extraction import compute_features, compute_together, resample
 from asrkit.features.settings import FeatureSettings
 from asrkit.features.streaming import FeatureStream
 from asrkit.formats.audio import Audio
@@ -106,6 +106,22 @@ def test_chunks_give_exactly_the_whole(cuts, kind, step_ms):
     whole = compute_features(Audio(NOISE, 16000), settings)
     assert count == len(whole)
     assert stream.finish().tobytes() == whole.tobytes()
+
+
+@given(
+    st.lists(st.integers(0, 3000), min_size=1, max_size=6),
+    st.sampled_from(KINDS),
+    st.sampled_from([10, 40]),
+)
+def test_recordings_coded_together_are_exactly_as_they_are_alone(lengths, kind, step_ms):
+    settings = FeatureSettings(kind, step_ms=step_ms)
+    recordings = [
+        Audio(NOISE[n : 2 * n] * np.float32(0.3) if n % 3 else NOISE[n : 2 * n], 16000)
+        for n in lengths
+    ]
+    together = compute_together(recordings, settings).split()
+    alone = [compute_features(audio, settings) for audio in recordings]
+    assert [each.tobytes() for each in together] == [each.tobytes() for each in alone]
 
 
 def test_long_audio_is_analysed_in_blocks():

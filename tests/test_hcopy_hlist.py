@@ -11,7 +11,7 @@ from asrkit.errors import InputError
 from asrkit.formats.audio import Audio, read_audio, write_wav
 from asrkit.formats.features import Features, feature_header, read_features, write_features
 from asrkit.formats.htk_config import read_htk_config
-from asrkit.htk import hcopy
+from asrkit.htk import hcopy, observations
 from asrkit.htk.observations import ObservationLoader, check_features, parse_data_file
 
 NOISE = np.random.default_rng(0).normal(0, 900, 8000).astype(np.int16)
@@ -70,6 +70,27 @@ def test_threads_change_no_byte(monkeypatch):
         assert htk("HCopy -S list", CODING) == 0
     for n in range(100):
         assert Path(f"new/1/{n}").read_bytes() == Path(f"new/3/{n}").read_bytes()
+
+
+@pytest.mark.parametrize("most_samples", [10**9, 10_000])
+def test_a_list_gives_what_each_file_gives_alone(monkeypatch, capsys, most_samples):
+    monkeypatch.setattr(observations, "BATCH_SAMPLES", most_samples)
+    write_wav(Path("slow.wav"), Audio(NOISE, 8000))
+    write_wav(Path("short.wav"), Audio(NOISE[:50], 16000))
+    sound = ["a.wav", "slow.wav", "a.wav[77,6000]", "slow.wav[5,3000]"]
+    names = [*sound[:2], "short.wav", "absent.wav", *sound[2:]]
+    assert htk("HCopy " + " ".join(f"{name} new/{name}" for name in names), CODING) == 1
+    errors = capsys.readouterr().err.splitlines()
+    assert [line.split(": ")[1] for line in errors] == ["short.wav", "absent.wav"]
+    assert sorted(path.name for path in Path("new").iterdir()) == sorted(sound)
+    for name in sound:
+        assert htk(f"HCopy {name} alone", CODING) == 0
+        assert Path("new", name).read_bytes() == Path("alone").read_bytes()
+
+
+def test_a_target_can_be_the_source_of_a_later_line():
+    assert htk("HCopy a.wav first first second", CODING) == 0
+    assert Path("second").read_bytes() == Path("first").read_bytes()
 
 
 def test_cutting_and_joining(capsys):

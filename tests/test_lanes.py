@@ -41,3 +41,14 @@ def test_lanes_are_rearranged_and_never_read_past_the_end():
     ends = [square[-1, 1:], [*square[-1, -5:], *[0] * 11], [0] * 16]
     np.testing.assert_array_equal(rows, [square[0, order], *ends])
     assert rows.ctypes.data % 64 == 0
+
+
+@kernel
+def store_ones(row, count):
+    lanes.store_first(row, 2, lanes.splat(1.0), count)
+
+
+def test_a_partial_store_leaves_the_rest_alone():
+    for count in 0, 5, 16, 40:
+        store_ones(row := np.zeros(20, np.float32), count)
+        assert np.flatnonzero(row).tolist() == list(range(2, 2 + min(count, 16)))

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,8 @@ from asrkit.decoding.model_folder import load_task
 from asrkit.formats.audio import read_audio
 from asrkit.formats.hmmdefs.reading import read_models
 from asrkit.formats.lists import read_model_list
+from asrkit.planning.config import validate
+from asrkit.planning.runs import prepare_run
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "model-format-1"
 
@@ -49,6 +51,20 @@ def test_connected_follows_the_recipes_numbers_and_flags_a_wrong_transcript(tmp_
     silence, pause = (flat.transitions[flat.hmm(name).transitions] for name in ("sil", "sp"))
     assert [silence[1, 3], silence[3, 1], pause[0, 2]] == pytest.approx([0.2, 0.2, 0.3])
     assert flat.hmm("sp").states == flat.hmm("sil").states[1:2]
+
+
+def test_both_of_autos_ladders_follow_passes_after_split(tmp_path):
+    training = {"mixtures": [8, 16, 32], "passes_after_split": [1, 3, 5]}
+    config = {"corpus": str(DEMO), "training": training, "auto": {"combine": False}}
+    jobs = prepare_run(validate(config), tmp_path).plan().graph.jobs.values()
+    steps = [job for job in jobs if job.folder.startswith("hmm") and job.stage != "tune"]
+    passes = [
+        (job.settings["mixtures"], len([*takewhile(lambda x: x.stage == "reestimate", steps[at:])]))
+        for at, job in enumerate(steps, 1)
+        if job.stage == "split" and job.settings["mixtures"] >= 8
+    ]
+    # The last of the adapted ladder is followed by the passes that settle two of its rungs.
+    assert passes == [(8, 1), (16, 3), (32, 5), (8, 1), (16, 3), (32, 5 + 2 * 2)]
 
 
 def test_isolated_learns_from_five_examples(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from factories import component_densities, random_models, random_topology, sample
 
 from asrkit.decoding import viterbi
-from asrkit.decoding.paths import read_levels, read_path, with_unit_marks
+from asrkit.decoding.paths import read_levels, read_path, read_paths, with_unit_marks
 from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError
 from asrkit.features.frames import Frames
@@ -254,6 +254,24 @@ def test_a_long_search_in_pieces_with_little_room_gives_the_same_path(spoken, mo
     assert [word.name for word in read_path(graph, whole)] == list(
         itertools.chain(*transcripts[:20])
     )
+
+
+@pytest.mark.parametrize("limit", [None, "LONG_FRAMES", "RECORDS_BEFORE_COLLECTING"])
+def test_utterances_searched_together_get_the_paths_that_they_get_alone(spoken, monkeypatch, limit):
+    """Some fit no path, some need the wider beam, and with a limit some are left to `best_path`."""
+    models, transcripts, utterances = spoken
+    said, heard, beams = transcripts[:9], utterances[:9], [1.0, math.inf]
+    said[3], heard[0], heard[8] = [*said[3], "a", "b", "c"], heard[0][:2], heard[8][:0]
+    lexicon = {unit: [Pronunciation((unit,))] for unit in "abc"}
+    graph = expand(with_unit_marks(spell_transcripts(said, lexicon)), Topologies(models))
+    search = Viterbi(graph, pack_gaussians(models))
+    assert not len(search.best_path(heard[3], beams[:1], 3))
+    alone = [read_path(graph, search.best_path(x, beams, row)) for row, x in enumerate(heard)]
+    assert [path and [word.name for word in path] for path in alone] == [None, *said[1:8], None]
+    if limit:
+        monkeypatch.setattr(viterbi, limit, len(heard[1]))
+    paths = Viterbi(graph, pack_gaussians(models)).best_paths(Frames.join(heard), beams)
+    assert read_paths(graph, paths) == alone
 
 
 def test_a_loop_that_takes_no_time_and_a_unit_without_a_model_are_named():

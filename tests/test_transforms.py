@@ -10,6 +10,7 @@ from asrkit.features.frames import Batch, Frames
 from asrkit.features.front_end import FrontEnd, transformed
 from asrkit.features.settings import FeatureSettings
 from asrkit.graphs.units import unit_sequences
+from asrkit.kernels.transforms import invert
 from asrkit.models.prototypes import left_to_right
 from asrkit.training.adaptation import speaker_transforms, transform_statistics
 from asrkit.training.statistics import Accumulator
@@ -94,3 +95,13 @@ def test_frame_boundaries_are_true_times():
     seconds = front_end.boundary_seconds(360_000)
     assert seconds == pytest.approx((360_000 * 220 + (551 - 220) / 2) / 22_050)
     assert front_end.nearest_boundary(seconds + 0.004) == 360_000
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 16, 41])
+def test_inverses_agree_with_numpy(size):
+    rows = np.random.default_rng(size).normal(size=(3, size, 2 * size + 3))
+    rows *= np.geomspace(1e-3, 1e3, size)[:, None]
+    matrices = rows @ rows.swapaxes(1, 2)
+    expected = np.linalg.inv(matrices)
+    invert(matrices, np.empty(size))
+    np.testing.assert_allclose(matrices, expected, rtol=1e-7)

@@ -1,6 +1,7 @@
 """The one error that users see. It names every culprit, each with its file, line and remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import NamedTuple
 
@@ -26,6 +27,15 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+@contextmanager
+def noting(problems: list[Problem]) -> Iterator[None]:
+    """Keep what goes wrong, to report it together with what goes wrong later."""
+    try:
+        yield
+    except InputError as error:
+        problems += error.problems
 
 
 def raise_problems(problems: Iterable[Problem]) -> None:

@@ -14,28 +14,29 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-_LONGEST_TURN = 0.02  # seconds
+_SECONDS_AN_ITEM = 200e-6
 
 
 class _Turns:
     """For work that lets go of the GIL often but briefly, as reading many small files does.
 
     Threads that do it together pass the GIL to and fro at every call, and are slower than one.
-    If a turn lasts long, the time goes to a disk or a decoder, and then nobody waits for its end.
+    If a turn lasts long for its number of items, the time goes to a disk or a decoder, and then
+    nobody waits for its end.
     """
 
     def __init__(self) -> None:
         self._lock, self._due = threading.Lock(), 0.0
 
     @contextmanager
-    def __call__(self) -> Iterator[None]:
+    def __call__(self, items: int) -> Iterator[None]:
         has_turn = self._lock.acquire(blocking=False)
         while not has_turn and (left := self._due - time.monotonic()) > 0:
             has_turn = self._lock.acquire(timeout=left)
         if not has_turn:
             yield
             return
-        self._due = time.monotonic() + _LONGEST_TURN
+        self._due = time.monotonic() + items * _SECONDS_AN_ITEM
         try:
             yield
         finally:

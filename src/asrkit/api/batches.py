@@ -30,7 +30,7 @@ def work_through(
 ) -> Iterator[Outcome | Problem]:
     """An outcome or a problem for each utterance, in their order."""
     lengths = {audio: _file_seconds(audio) for audio in {u.audio for u in utterances}}
-    seconds = [_seconds(u, lengths[u.audio]) for u in utterances]
+    seconds = [u.seconds(lengths[u.audio]) for u in utterances]
     groups = speaker_groups(utterances, seconds)
 
     def work_on(rows: list[int]) -> dict[int, Result | InputError]:
@@ -61,10 +61,6 @@ def _file_seconds(audio: str) -> float:
     except InputError:  # reported when it is read
         return 0.0
     return info.samples / info.rate
-
-
-def _seconds(utterance: Utterance, file_seconds: float) -> float:
-    return max(0.0, min(file_seconds, utterance.end or file_seconds) - (utterance.start or 0.0))
 
 
 def _chunks(groups: Sequence[str | None], seconds: Sequence[float]) -> Iterator[list[int]]:

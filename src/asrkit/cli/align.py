@@ -47,7 +47,6 @@ def command(
 
     MODEL is the folder `final` of a run. CORPUS is a manifest or a folder.
     """
-    shared.keep_libraries_to_one_thread()
     from asrkit.api.batches import work_through
     from asrkit.api.outputs import Outputs, Table, csv_rows
     from asrkit.corpus.checks import id_problems

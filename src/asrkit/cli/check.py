@@ -13,7 +13,7 @@ from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.recordings import Recording
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.utterances import SPLITS, TRAINING_SPLITS, Corpus, Utterance
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import Problem, noting, raise_problems
 from asrkit.formats.dictionary import Lexicon, read_dictionary
 from asrkit.formats.word_network import WordNetwork
 from asrkit.parallel import available_cores
@@ -48,19 +48,16 @@ def _read_task(
     lexicon_path: Path | None, grammar_path: Path | None
 ) -> tuple[Lexicon | None, WordNetwork | None, list[Problem]]:
     """A faulty lexicon or grammar is reported with the corpus's faults, not in their place."""
-    lexicon, network, problems = None, None, []
-    try:
+    lexicon = network = None
+    problems: list[Problem] = []
+    with noting(problems):
         lexicon = read_dictionary(lexicon_path) if lexicon_path else None
-    except InputError as error:
-        problems += error.problems
     lexicon_is_sound = not problems
     if grammar_path:
         from asrkit.formats.networks import read_network
 
-        try:
+        with noting(problems):
             network = read_network(grammar_path)
-        except InputError as error:
-            problems += error.problems
     return lexicon, network if lexicon_is_sound else None, problems
 
 
@@ -88,14 +85,11 @@ def _print_splits(utterances: Sequence[Utterance], recordings: dict[str, Recordi
         if rows := [u for u in utterances if split == "all" or u.split in wanted]:
             words = sum(len(u.words) for u in rows)
             speakers = len({u.speaker for u in rows} - {None}) or "unknown"
-            seconds = sum(_seconds(u, recordings[u.audio]) for u in rows if u.audio in recordings)
+            seconds = sum(
+                u.seconds(recordings[u.audio].seconds) for u in rows if u.audio in recordings
+            )
             times = f"{seconds / 3600:.2f}", f"{seconds / 60:.1f}"
             print(row(split, len(rows), words, speakers, *times))
-
-
-def _seconds(utterance: Utterance, recording: Recording) -> float:
-    end = min(recording.seconds, utterance.end or recording.seconds)
-    return max(0.0, end - (utterance.start or 0.0))
 
 
 def _print_audio(recordings: list[Recording]) -> None:

@@ -1,6 +1,5 @@
 """What `recognize` and `align` share: the model, the outputs and the run over the utterances."""
 
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -84,9 +83,3 @@ def write_all(outputs: "Outputs", outcomes: Iterable["Outcome | Problem"]) -> tu
                 write(outcome)
                 written += 1
     return written, failed
-
-
-def keep_libraries_to_one_thread() -> None:
-    """The chunks have the threads, and starting OpenBLAS's own would only cost time."""
-    if "numpy" not in sys.modules:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -44,7 +44,6 @@ def command(
 
     MODEL is the folder `final` of a run. The inputs are audio files, manifests or folders.
     """
-    shared.keep_libraries_to_one_thread()
     from asrkit.api.batches import work_through
     from asrkit.api.outputs import WORD_TABLES, Outputs
 

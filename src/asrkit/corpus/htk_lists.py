@@ -8,6 +8,7 @@ from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import find_transcript, transcribe, with_labels
 from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
 from asrkit.errors import InputError, Problem
+from asrkit.formats.labels import read_labels
 from asrkit.formats.lists import read_script_lines
 from asrkit.formats.mlf import Mlf, read_mlf
 
@@ -108,6 +109,6 @@ def _look_up(utterance: Utterance, names: list[str], path: Path, mlf: Mlf) -> Ut
         label_path = name.removesuffix(Path(name).suffix) + ".lab"
         if entry := mlf.find_entry(label_path):
             return with_labels(utterance._replace(source=path, line=entry.line), entry.labels)
-        if (labels := mlf.find(label_path)) is not None:  # in a folder that the file points to
-            return with_labels(utterance._replace(source=None, line=None), labels)
+        if file := mlf.find_file(label_path):
+            return with_labels(utterance._replace(source=file, line=None), read_labels(file))
     return None

@@ -91,7 +91,7 @@ def _inspect_all(paths: list[str], threads: int) -> Iterator[Recording | str]:
 
 
 def _inspect_batch(paths: list[str]) -> list[Recording | str]:
-    with taking_turns():
+    with taking_turns(len(paths)):
         return [*map(_inspect, paths)]
 
 

@@ -103,12 +103,12 @@ class Decoder:
         gaussians: Gaussians | None = None,
     ) -> list[Path]:
         """`with_units`, each word's parts are its units."""
-        with taking_turns():
+        with taking_turns(len(transcripts)):
             units = self.spell(transcripts, lexicon)
             graph = self.expand(with_unit_marks(units) if with_units else units)
             search = Viterbi(graph, gaussians or self.gaussians)
         paths = search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
-        with taking_turns():
+        with taking_turns(len(transcripts)):
             return read_paths(graph, paths)
 
     def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:

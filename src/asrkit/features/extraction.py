@@ -8,7 +8,7 @@ from asrkit.features.analysis import analyser_for
 from asrkit.features.frames import Frames
 from asrkit.features.qualifiers import complete_frames
 from asrkit.features.settings import FeatureSettings
-from asrkit.formats.audio import Audio
+from asrkit.formats.audio import BATCH_SAMPLES, Audio
 from asrkit.ragged import run_starts
 
 _RESAMPLING_BLOCK = 1 << 20
@@ -28,6 +28,8 @@ def compute_together(recordings: Sequence[Audio], settings: FeatureSettings) -> 
     starts = run_starts(np.maximum(0, (samples - analyser.window) // analyser.step + 1))
     if len(recordings) == 1:
         return Frames(compute_features(recordings[0], settings), starts)
+    if samples.max() > BATCH_SAMPLES:  # not worth a copy
+        return Frames.join([compute_features(audio, settings) for audio in recordings])
     # Each begins where a window does. The windows that straddle two are dropped.
     firsts = run_starts(-(-samples // analyser.step))
     signal = np.zeros(

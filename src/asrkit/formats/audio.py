@@ -19,6 +19,7 @@ AUDIO_SUFFIXES = frozenset({
     ".rf64", ".sig", ".snd", ".sph", ".w64", ".wav", ".wave",
 })  # fmt: skip
 SAMPLE_LIMIT = 1 << 31  # in all channels together: 37 hours of mono at 16 kHz
+BATCH_SAMPLES = 1 << 23  # enough to hold at once; a few small files may decode to far more
 LOWEST_RATE, HIGHEST_RATE = 100, 1_000_000
 FULL_SCALE = 32768
 HTK_TICKS = 1e7  # HTK counts time in units of 100 ns

@@ -52,7 +52,9 @@ class Mlf:
     def find(self, label_path: str) -> list[Label] | None:
         """The labels under the first pattern that matches."""
         entry = self.find_entry(label_path)
-        return entry.labels if entry else self._search_folders(label_path)
+        if entry:
+            return entry.labels
+        return read_labels(file) if (file := self.find_file(label_path)) else None
 
     def find_entry(self, label_path: str) -> Entry | None:
         """If no pattern matches, one that lacks only its `*/` will do."""
@@ -67,12 +69,13 @@ class Mlf:
         matches = matches or [self._exact[tail] for tail in tails if tail in self._exact][-1:]
         return self.entries[min(matches)] if matches else None
 
-    def _search_folders(self, label_path: str) -> list[Label] | None:
+    def find_file(self, label_path: str) -> Path | None:
+        """In the folders that patterns point to."""
         for pattern, folder, nested in self._searches:
             if pattern.match(label_path):
                 for tail in _tails(label_path.lstrip("/"))[: None if nested else 1]:
                     if os.path.isfile(folder / tail):  # noqa: PTH113 (Path raises on long names)
-                        return read_labels(folder / tail)
+                        return folder / tail
         return None
 
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.ragged import run_starts
+from asrkit.ragged import run_starts, take_runs
 
 
 class Hmm(NamedTuple):
@@ -76,9 +76,7 @@ class ModelSet:
 
     def components_of(self, states: np.ndarray) -> np.ndarray:
         """The components of these states, one run after another."""
-        sizes = np.diff(self.state_start)[states]
-        shifts = self.state_start[states] - run_starts(sizes)[:-1]
-        return np.repeat(shifts, sizes) + np.arange(sizes.sum())
+        return take_runs(self.state_start, states)[1]
 
 
 def use_counts(models: ModelSet, *, macros_count: bool = True) -> dict[str, np.ndarray]:

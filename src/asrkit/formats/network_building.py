@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from asrkit.formats.word_network import NULL, WordNetwork
+from asrkit.ragged import group
 
 NULL_WORD = "!NULL"
 
@@ -35,9 +37,9 @@ def node_words(network: WordNetwork) -> list[str | None]:
 
 def neighbours(nodes: int, source: np.ndarray, target: np.ndarray) -> list[list[int]]:
     """For each node, the `target` of every arc whose `source` it is."""
-    targets = target[np.argsort(source, kind="stable")].tolist()
-    ends = np.cumsum(np.bincount(source, minlength=nodes)).tolist()
-    return [targets[first:last] for first, last in zip([0, *ends], ends, strict=False)]
+    order, starts = group(source, nodes)
+    targets = target[order].tolist()
+    return [targets[first:last] for first, last in pairwise(starts.tolist())]
 
 
 def trim(network: WordNetwork) -> WordNetwork | None:

@@ -27,6 +27,9 @@ class Utterance(NamedTuple):
     source: Path | None = None  # with `line`, where the words were read, for messages
     line: int | None = None
 
+    def seconds(self, of_file: float) -> float:
+        return max(0.0, min(of_file, self.end or of_file) - (self.start or 0.0))
+
 
 def part_id(stem: str, start: float) -> str:
     """The id of one of several parts of a file: its stem, and its start in ms."""

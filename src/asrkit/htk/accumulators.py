@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.arrays import damaged, read_arrays, write_arrays
 from asrkit.formats.audio import open_binary
 from asrkit.formats.model_set import ModelSet
-from asrkit.htk.data_files import noting
 from asrkit.training.statistics import Statistics, add_up
 
 

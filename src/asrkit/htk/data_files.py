@@ -1,13 +1,12 @@
 """The data files of a command that has models: checked first, then streamed in chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.features import Features, feature_header
 from asrkit.formats.labels import Label, segment_problems
 from asrkit.formats.model_set import ModelSet
@@ -22,15 +21,6 @@ Segment = tuple[str, np.ndarray]  # what to call it in a message, and its frames
 
 _AUDIO_BYTES_PER_FRAME = 320  # a guess is enough to cut chunks
 _NAMES_SHOWN = 5
-
-
-@contextmanager
-def noting(problems: list[Problem]) -> Iterator[None]:
-    """Keep what goes wrong, to report it together with what goes wrong later."""
-    try:
-        yield
-    except InputError as error:
-        problems += error.problems
 
 
 def some_of(names: Sequence[str]) -> str:
@@ -95,14 +85,8 @@ def read_transcripts(
     arguments: Arguments, data: DataFiles, problems: list[Problem]
 ) -> list[list[str]]:
     """The label names of each file. One that has none to be found goes into `problems`."""
-    transcriptions = Transcriptions(arguments)
-    transcripts: list[list[str]] = [[] for _ in data.names]
-    for transcript, name in zip(transcripts, data.names, strict=True):
-        try:
-            transcript += [label.name for label in transcriptions.find(name)]
-        except InputError as error:
-            problems += error.problems
-    return transcripts
+    found = Transcriptions(arguments).find_all(data.names, problems)
+    return [[label.name for label in labels] for labels in found]
 
 
 def unknown_names(

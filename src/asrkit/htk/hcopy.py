@@ -90,7 +90,7 @@ class _Copier:
 
     def run(self, jobs: list[_Job]) -> list[list[Problem]]:
         preloaded = iter(self._loader.preload([file for job in jobs for file in job.sources]))
-        with taking_turns():
+        with taking_turns(len(jobs)):
             return [self._copy(job, preloaded) for job in jobs]
 
     def _copy(self, job: _Job, preloaded: Iterator[Audio | Features | None]) -> list[Problem]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import Problem, noting, raise_problems
 from asrkit.formats.audio import HTK_TICKS, Audio, as_int16
 from asrkit.formats.features import Features, feature_header
 from asrkit.formats.parameter_kind import ParameterKind, parse_kind
@@ -31,10 +31,8 @@ def main(arguments: Arguments) -> None:
     loader = ObservationLoader(arguments.config, arguments["F"])
     problems: list[Problem] = []
     for name in arguments.positional:
-        try:
+        with noting(problems):
             _list_file(parse_data_file(name), loader, arguments)
-        except InputError as error:
-            problems += error.problems
     raise_problems(dict.fromkeys(problems))
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from asrkit.corpus.symbol_edits import without_context
-from asrkit.errors import InputError
+from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.lists import read_word_list
 from asrkit.htk.arguments import (
     FORMAT_FLAGS,
@@ -83,7 +83,9 @@ def _compare(
     normalise: Callable[[str], str],
 ) -> list[Result]:
     costs, ignored = NIST_COSTS if arguments["n"] else HTK_COSTS, arguments["z"]
-    found = references.find_all(name for name, _ in recognised)
+    problems: list[Problem] = []
+    found = references.find_all((name for name, _ in recognised), problems)
+    raise_problems(problems)
     results, empty = [], []
     for (name, hypothesis), reference in zip(recognised, found, strict=True):
         if not hypothesis or not reference:

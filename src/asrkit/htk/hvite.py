@@ -139,7 +139,7 @@ class _Job:
 
     def _align(self, chunk: range, loaded: list[Features]) -> list[Found]:
         transcripts = self.transcripts[chunk.start : chunk.stop]
-        with taking_turns():
+        with taking_turns(len(loaded)):
             units = spell_transcripts(transcripts, self.lexicon, boundary=self.arguments["b"])
             graph = self._expand(units)
         return self._search(graph, loaded)
@@ -160,7 +160,7 @@ class _Job:
     def _search(self, graph: StateGraph, loaded: list[Features]) -> list[Found]:
         search = Viterbi(graph, self.gaussians, self.arguments["f"])
         paths = search.best_paths(Frames.join([each.frames for each in loaded]), self.beams)
-        with taking_turns():
+        with taking_turns(len(loaded)):
             labels, fits = PathLabels(self.style, graph, paths), np.diff(paths.bounds).tolist()
             texts = labels.texts([each.period for each in loaded])
         summaries = labels.summaries() if self.arguments.trace else [""] * len(texts)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from asrkit.errors import InputError
 from asrkit.features import htk_settings
 from asrkit.features.settings import FeatureSettings
-from asrkit.formats.audio import HTK_TICKS, Audio, read_audio
+from asrkit.formats.audio import BATCH_SAMPLES, HTK_TICKS, Audio, read_audio
 from asrkit.formats.features import Features, read_if_features
 from asrkit.formats.htk_config import HtkConfig
 from asrkit.formats.parameter_kind import (
@@ -60,15 +60,18 @@ class ObservationLoader:
         """What can be done for many files at once. `load` does the rest, and tells any faults."""
         loaded: list[Audio | Features | None] = [None] * len(files)
         by_rate: dict[float, dict[int, Audio]] = {}
-        with taking_turns():
+        samples = 0
+        with taking_turns(len(files)):
             for row, file in enumerate(files):
                 try:
                     data = loaded[row] = self.read(file)
                 except InputError:
                     continue
-                if isinstance(data, Audio) and self.target not in _UNCODED:
+                if isinstance(data, Audio):
                     by_rate.setdefault(data.rate, {})[row] = data
-        for recordings in by_rate.values():
+                    if (samples := samples + len(data.samples)) > BATCH_SAMPLES:
+                        break
+        for recordings in by_rate.values() if self.target not in _UNCODED else ():
             with suppress(InputError):
                 coded = zip(recordings.items(), self._coded([*recordings.values()]), strict=True)
                 for (row, audio), features in coded:

@@ -43,16 +43,15 @@ class Transcriptions:
     def find(self, data_file: str) -> list[Label]:
         return self.read(self.label_path(data_file))
 
-    def find_all(self, data_files: Iterable[str]) -> list[list[Label]]:
-        """As `find`, but one error names every file that has no readable transcription."""
-        found = []
-        problems: list[Problem] = []
+    def find_all(self, data_files: Iterable[str], problems: list[Problem]) -> list[list[Label]]:
+        """A file that has no readable transcription gets no labels, and goes into `problems`."""
+        found: list[list[Label]] = []
         for data_file in data_files:
             try:
                 found.append(self.find(data_file))
             except InputError as error:
+                found.append([])
                 problems += error.problems
-        raise_problems(problems)
         return found
 
     def read(self, label_path: str) -> list[Label]:

@@ -14,7 +14,7 @@ from asrkit.corpus.loading import attach_segments, load_corpus
 from asrkit.corpus.recordings import Recording, RecordingCache
 from asrkit.corpus.splits import fold_splits
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.dictionary import Lexicon, read_dictionary
 from asrkit.formats.word_network import WordNetwork
 from asrkit.parallel import available_cores
@@ -45,8 +45,7 @@ class Intake:
         return known_pronunciations(self.lexicon, words, (u.words for u in self.training))
 
     def seconds(self, utterance: Utterance) -> float:
-        end = self.recordings[utterance.audio].seconds if utterance.end is None else utterance.end
-        return end - (utterance.start or 0.0)
+        return utterance.seconds(self.recordings[utterance.audio].seconds)
 
 
 class Reader:
@@ -85,11 +84,9 @@ def _take_in(
     problems: list[Problem] = []
 
     def attempt(read: Callable[[Path], Value], path: str | Path | None) -> Value | None:
-        try:
+        with noting(problems):
             return read(Path(path)) if path else None
-        except InputError as error:
-            problems.extend(error.problems)
-            return None
+        return None
 
     corpus = reader.corpus(settings.corpus)
     reader.sources.update(u.source for u in corpus.utterances)

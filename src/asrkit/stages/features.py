@@ -1,5 +1,6 @@
 """The features of one shard of the audio."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from xxhash import xxh3_128
 from asrkit.features.extraction import compute_together, resample
 from asrkit.features.frames import Frames
 from asrkit.features.settings import FeatureSettings
-from asrkit.formats.audio import Audio, read_audio
+from asrkit.formats.audio import BATCH_SAMPLES, Audio, read_audio
 from asrkit.formats.files import read_json, replacing, write_json
 from asrkit.parallel import ordered_map, taking_turns
 from asrkit.progress import Progress
@@ -22,21 +23,20 @@ def run(call: Call) -> str:
     rate, speed = call.settings["rate"], call.settings["speed"]
     rows = read_json(call.input("audio"))
 
-    def read(row: list) -> Audio:
-        _, _, path, start, end, _ = row
-        audio = read_audio(Path(path), start, end)
-        return Audio(audio.samples, audio.rate * speed)
-
-    def analyse_all(batch: range) -> Frames:
-        with taking_turns():
-            recordings = [read(rows[index]) for index in batch]
-        return compute_together([resample(audio, rate) for audio in recordings], settings)
+    def analyse(batch: range) -> list[Frames]:
+        parts = []
+        while batch:
+            recordings = _read_some(rows[batch.start : batch.stop])
+            at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
+            parts.append(compute_together(at_speed, settings))
+            batch = batch[len(recordings) :]
+        return parts
 
     frames: list[int] = []
     digest, progress = xxh3_128(), Progress(call.name)
     batches = file_batches(row[2] for row in rows)
     with replacing(call.outputs["values"]) as file:
-        for batch in ordered_map(analyse_all, batches, call.threads):
+        for batch in chain.from_iterable(ordered_map(analyse, batches, call.threads)):
             values = np.ascontiguousarray(batch.values, VALUE).data
             file.write(values)
             digest.update(values)
@@ -52,3 +52,13 @@ def run(call: Call) -> str:
     }
     write_json(call.outputs["index"], index, compact=True)
     return f"{sum(frames):,} frames of {settings.kind} from {len(rows):,} utterances"
+
+
+def _read_some(rows: list[list]) -> list[Audio]:
+    recordings, samples = [], 0
+    with taking_turns(len(rows)):
+        for _, _, path, start, end, _ in rows:
+            recordings.append(read_audio(Path(path), start, end))
+            if (samples := samples + len(recordings[-1].samples)) > BATCH_SAMPLES:
+                break
+    return recordings

@@ -63,7 +63,7 @@ class TrainingData:
         frames = self._frames(chunk)
 
         def spell() -> UnitGraph:
-            with taking_turns():
+            with taking_turns(len(chunk.ids)):
                 said = [*map(self.transcripts.words, chunk.ids)]
                 return self.spelling.transcripts(said, self.lexicon)
 
