@@ -5,25 +5,27 @@ A word's confidence is the posterior of all arcs that print it, averaged over it
 
 import numpy as np
 
-from asrkit.decoding.paths import Span, spoken
 from asrkit.graphs.states import StateGraph
+from asrkit.graphs.units import UNMARKED
 from asrkit.kernels.lattice import ARC, Lattice, Words, expect_words
 
 # Frames are far from independent, so raw likelihoods would make every word certain.
 ACOUSTIC_SCALE = 0.05
 
 
-def add_confidences(path: list[Span], graph: StateGraph, records: np.ndarray) -> None:
-    if not spoken(path):
-        return
-    numbers, output_of_mark = graph.units.outputs
-    bounds = np.array([0, *(word.end for word in path)])
+def word_confidences(graph: StateGraph, path: np.ndarray, records: np.ndarray) -> list[float]:
+    """For each word of the path, silences too. `records` are all those of its search."""
+    marks = graph.place_mark[path["place"]]
+    is_word, output_of_mark = marks != UNMARKED, graph.units.mark_outputs
+    bounds = np.concatenate([[0], path["time"][is_word]], dtype=np.int64)
     lengths = bounds[1:] - bounds[:-1]
+    if not len(lengths):
+        return []
     words = Words(
         bounds,
-        np.array([numbers[word.output] for word in path]),
-        np.arange(len(path)).repeat(lengths),
-        np.zeros(len(path)),
+        output_of_mark[marks[is_word]],
+        np.arange(len(lengths)).repeat(lengths),
+        np.zeros(len(lengths)),
     )
     lattice = Lattice(
         np.empty(len(records), ARC),
@@ -31,6 +33,4 @@ def add_confidences(path: list[Span], graph: StateGraph, records: np.ndarray) ->
         *np.full((2, bounds[-1] + 1), -np.inf),
     )
     expect_words(records, graph.place_mark, output_of_mark, ACOUSTIC_SCALE, lattice, words)
-    for word, expected in zip(path, words.frames.tolist(), strict=True):
-        if word.output:
-            word.confidence = min(1.0, expected / max(1, word.end - word.start))
+    return np.minimum(1.0, words.frames / np.maximum(1, lengths)).tolist()

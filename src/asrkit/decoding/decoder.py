@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.decoding.confidence import add_confidences
-from asrkit.decoding.paths import Span, read_path, read_paths, spoken, with_unit_marks
+from asrkit.decoding.confidence import word_confidences
+from asrkit.decoding.paths import Span, joined_paths, read_paths, spoken, with_unit_marks
 from asrkit.decoding.system import System
 from asrkit.decoding.viterbi import LONG_FRAMES, Viterbi
 from asrkit.features.frames import Frames
@@ -68,12 +68,20 @@ class Decoder:
         search = self.search(weights)
         search.gaussians = gaussians or self.gaussians
         beam = self.beam_for(weights)
-        paths: list[Path] = []
+        beams = beam, 3 * beam
+
+        def alone(features: np.ndarray, _: int = 0) -> np.ndarray:
+            return search.best_path(features, _with_last_resort(beams, search, features))
+
+        if not confidences:
+            return read_paths(search.graph, search.best_paths(frames, beams, alone))
+        found, shares = [], []
         for features in frames.split():
-            path = search.best_path(features, _with_last_resort((beam, 3 * beam), search, features))
-            paths.append(read_path(search.graph, path))
-            if confidences and paths[-1]:
-                add_confidences(paths[-1], search.graph, search.records)
+            found.append(alone(features))
+            shares += word_confidences(search.graph, found[-1], search.records)
+        paths = read_paths(search.graph, joined_paths(found))
+        for word, share in zip(chain.from_iterable(filter(None, paths)), shares, strict=True):
+            word.confidence = share if word.output else None
         return paths
 
     def beam_for(self, weights: Weights) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 
 from asrkit.graphs.states import StateGraph
 from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph
+from asrkit.kernels.search import RECORD
 from asrkit.kernels.viterbi import Paths
 from asrkit.ragged import run_starts
 
@@ -154,5 +155,13 @@ def read_paths(graph: StateGraph, paths: Paths) -> list[list[Span] | None]:
     return [spans[first:last] if start < end else None for (first, last), (start, end) in runs]
 
 
+def joined_paths(paths: Sequence[np.ndarray]) -> Paths:
+    # As bytes, since numpy would compare the fields of each array with those of the others.
+    return Paths(
+        np.frombuffer(b"".join([path.tobytes() for path in paths]), RECORD),
+        run_starts([*map(len, paths)]),
+    )
+
+
 def read_path(graph: StateGraph, records: np.ndarray) -> list[Span] | None:
-    return read_paths(graph, Paths(records, np.array([0, len(records)])))[0]
+    return read_paths(graph, joined_paths([records]))[0]

@@ -50,10 +50,10 @@ class UnitGraph:
     finals: np.ndarray  # (networks,)
 
     @cached_property
-    def outputs(self) -> tuple[dict[str, int], np.ndarray]:
-        """A number for each thing that is printed, and that of each mark."""
+    def mark_outputs(self) -> np.ndarray:
+        """For each mark, a number for what it prints."""
         numbers: dict[str, int] = {}
-        return numbers, np.array([numbers.setdefault(m.output, len(numbers)) for m in self.marks])
+        return np.array([numbers.setdefault(mark.output, len(numbers)) for mark in self.marks])
 
     def arc_network(self) -> np.ndarray:
         return np.searchsorted(self.starts, self.source, side="right") - 1
