@@ -1,6 +1,7 @@
 """The Python API beside HVite. Both load the same HMMs, and start from audio."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -57,28 +58,46 @@ def _recognition(
     return Side(OURS, "recognize", ours), Side(HTK, "HVite", peer)
 
 
-def _alignment(bounded: Bounded) -> tuple[Side, Side]:
-    def judge(bench: Bench, times: Mapping[str, Sequence[Sequence[float]]]) -> str:
-        said, bounds = bounded(bench)
-        lost = (np.nan, np.nan)
-        spans = np.array(
-            [span for each in said for span in times.get(each.id) or [lost] * len(each.words)]
-        )
-        middles = spans.mean(axis=1)
-        inside = np.mean((bounds[:, 0] <= middles) & (middles <= bounds[:, 1]))
-        return f"{inside:.2%} of words in their utterance"
+def _placed(
+    said: list[Recording], bounds: np.ndarray, times: Mapping[str, Sequence[Sequence[float]]]
+) -> str:
+    lost = (np.nan, np.nan)
+    spans = np.array(
+        [span for each in said for span in times.get(each.id) or [lost] * len(each.words)]
+    )
+    middles = spans.mean(axis=1)
+    inside = np.mean((bounds[:, 0] <= middles) & (middles <= bounds[:, 1]))
+    return f"{inside:.2%} of words in their utterance"
 
+
+def _alignment(bounded: Bounded) -> tuple[Side, Side]:
     def ours(bench: Bench) -> Measurement:
         measured = _through_api(bench, "alignment", runs.htk_model(bench), bounded(bench)[0])
-        return measured.judged(judge(bench, measured.value))
+        return measured.judged(_placed(*bounded(bench), measured.value))
 
     def peer(bench: Bench) -> Measurement:
         line = f"{htk.TRAINING_BEAM} {_TRIPHONES} -a -m -b SILENCE -I said.mlf dict tiedlist"
         measured, path = _through_hvite(bench, htk.triphones(bench), line, bounded(bench)[0])
         times = {name: _word_times(own) for name, own in internals.read_labels(path).items()}
-        return measured.judged(judge(bench, times))
+        return measured.judged(_placed(*bounded(bench), times))
 
     return Side(OURS, "align", ours), Side(HTK, "HVite", peer)
+
+
+def _align_command(*options: str) -> Side:
+    def run(bench: Bench) -> Measurement:
+        (said, bounds), folder = _training_set(bench), bench.scratch()
+        rows = (f"{each.id},{each.audio},{' '.join(each.words)}" for each in said)
+        manifest = write_lines(folder / "said.csv", ["id,audio,text", *rows])
+        words = [OURS, "align", runs.htk_model(bench), manifest, "--output", "out"]
+        measured = bench.run([*words, "--format", "ctm", *options], folder)
+        times = defaultdict(list)
+        for line in (folder / "out" / "words.ctm").read_text().splitlines():
+            name, _, start, seconds = line.split()[:4]
+            times[name].append((float(start), float(start) + float(seconds)))
+        return measured.judged(_placed(said, bounds, times))
+
+    return Side(OURS, "asrkit align", run)
 
 
 def _word_times(phones: Sequence[internals.Label]) -> list[list[float]]:
@@ -121,6 +140,7 @@ _LARGE = _recognition(
     f"-C features.cfg -H hmmdefs -p {api_inputs.INSERTION_PENALTY} -s {api_inputs.LM_WEIGHT}"
     " -w net.slf dict hmmlist",
 )
+_MANY_FILES = _alignment(_training_set)
 _SIX_MINUTES, _AN_HOUR = _alignment(_long(6)), _alignment(_long(60))
 
 ROWS = [
@@ -129,7 +149,9 @@ ROWS = [
         "Recognition of 130 files, 6 min",
         *_recognition(lambda bench: recordings(bench, split="test")),
     ),
-    Row("api-align", "Alignment of 948 files, 42 min", *_alignment(_training_set)),
+    Row("api-align", "Alignment of 948 files, 42 min", *_MANY_FILES),
+    Row("cli-align", "The same by the command", _align_command("--no-check"), _MANY_FILES[1]),
+    Row("cli-align-check", "The same, checking the transcripts", _align_command(), _MANY_FILES[1]),
     Row("vocabulary", "Recognition of 13 files with a bigram over 5,000 words", *_LARGE),
     Row(
         "long-recognize",
