@@ -47,6 +47,12 @@ def test_values():
     assert parse("-t 250 list")["t"] == (250,)
 
 
+def test_an_empty_script_is_named(capsys):
+    put("none", "\n")
+    assert parse("-S none list").positional == ["list"]
+    assert "warning: none: is empty" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -245,8 +245,11 @@ def _apply_common_options(name: str, words: list[str], arguments: Arguments) -> 
     if arguments["D"]:
         print(_describe(config))
     arguments.trace = arguments["T"] if "T" in arguments else config.integer("TRACE")
-    scripted = [word for script in arguments["S"] for word in read_script(script)]
-    arguments.positional = arguments.typed + scripted
+    arguments.positional = [*arguments.typed]
+    for script in arguments["S"]:
+        if not (scripted := read_script(script)):
+            warn(Problem("is empty, so -S adds no files", script))
+        arguments.positional += scripted
 
 
 def _describe(config: HtkConfig) -> str:
