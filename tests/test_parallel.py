@@ -1,3 +1,5 @@
+import io
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,6 +7,7 @@ import pytest
 
 from asrkit import parallel
 from asrkit.parallel import ordered_map, taking_turns
+from asrkit.progress import say
 
 
 def test_callers_share_their_threads_and_get_their_own_results_in_order():
@@ -52,3 +55,15 @@ def test_a_turn_is_waited_for_until_it_is_overdue(monkeypatch, seconds, order):
         done.append("first")
     other.join()
     assert done == order
+
+
+def test_the_lines_of_two_jobs_do_not_run_together(monkeypatch):
+    class Interrupted(io.StringIO):
+        def write(self, text):
+            super().write(text)
+            if text.startswith("first"):
+                say("second")
+
+    monkeypatch.setattr(sys, "stderr", Interrupted())
+    say("first")
+    assert sys.stderr.getvalue() == "first\nsecond\n"

@@ -123,4 +123,4 @@ def _announce() -> None:
     if not _announced:
         _announced = True
         message = "compiling kernels for this CPU, which takes some seconds; later runs reuse them"
-        print(f"asrkit: {message}", file=sys.stderr)
+        sys.stderr.write(f"asrkit: {message}\n")

@@ -1,7 +1,6 @@
 """What the user can mend is said in a line, and kept from Snakemake's tracebacks."""
 
 import logging
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from snakemake.logging import logger
 
 from asrkit.errors import InputError, Problem
+from asrkit.progress import say
 
 
 class AlreadyReported(Exception):
@@ -21,7 +21,7 @@ def reported() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         for problem in _problems(error):
-            print(f"error: {problem}", file=sys.stderr, flush=True)
+            say(f"error: {problem}")
         logger.addFilter(_is_not_reported)
         raise AlreadyReported from None
 

@@ -7,7 +7,6 @@ import errno
 import io
 import logging
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import chdir, redirect_stderr
 from dataclasses import replace
@@ -24,6 +23,7 @@ from asrkit.planning.failures import AlreadyReported
 from asrkit.planning.results_folder import ResultsFolder
 from asrkit.planning.runs import prepare_run, prepared_run
 from asrkit.planning.settings import Settings
+from asrkit.progress import say
 
 _TAKEN = {
     "config": "put settings in a file, and name it by --config before the --",
@@ -133,10 +133,10 @@ class _News(logging.Filter):
             self._is_explained = True
         elif not self._is_explained and (full := [c for c in _DISK_FULL if c in message]):
             self._is_explained = True
-            print(f"error: {self._results}: {full[0]}; make room and run again", file=sys.stderr)
+            say(f"error: {self._results}: {full[0]}; make room and run again")
         elif not self._is_explained and _UNFINISHED in message:
             self._is_explained = True
-            print("error: the run did not finish; the same command resumes it", file=sys.stderr)
+            say("error: the run did not finish; the same command resumes it")
         if self._is_explained or message.startswith(_OF_NO_EFFECT):
             return False
         return record.levelno >= self._least_level or message.startswith(_ALWAYS_SHOWN)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from asrkit.planning.freshness import WAITING_FOR, Freshness
 from asrkit.planning.jobs import MODEL_STAGES, OUTPUTS, Job, Output, in_folder, log_path
 from asrkit.planning.ledger import Ledger, job_terms
 from asrkit.planning.runs import Run, frozen_run, prepare_run, prepared_run
+from asrkit.progress import say
 from asrkit.stages.call import Call, run_stage
 
 
@@ -134,11 +134,7 @@ class Plan:
             signature = self._ledger.start(job)
             said = run_stage(call, self.results / log_path(job.key))
             self._ledger.finish(job, signature)
-        print(
-            f"{job.folder if job.folder != '.' else '':<23} {stage:<12}{said}",
-            file=sys.stderr,
-            flush=True,
-        )
+        say(f"{job.folder if job.folder != '.' else '':<23} {stage:<12}{said}")
 
     def _inputs(self, job: Job) -> dict[str, list[str]]:
         with reported():
