@@ -7,7 +7,7 @@ from pathlib import Path
 
 from asrkit.corpus.transcripts import TEXT_LIMIT, TRANSCRIPT_SUFFIXES, transcribe
 from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
-from asrkit.errors import InputError, Problem
+from asrkit.errors import InputError, Problem, noting
 from asrkit.formats.audio import AUDIO_SUFFIXES
 from asrkit.formats.files import read_bytes
 from asrkit.formats.folders import STATE_FOLDER
@@ -89,10 +89,8 @@ def import_folder(root: Path, encoding: str, speaker_folders: bool, need_text: b
         for place in places:
             unused.pop(place, None)
         if found:
-            try:
+            with noting(problems):
                 utterances += transcribe(utterance, found[0], encoding)
-            except InputError as error:
-                problems += error.problems
         elif need_text:
             remedy = f"write its words into {path.stem}.txt or {path.stem}.lab beside it"
             problems.append(Problem(f"has no transcript; {remedy}", path))

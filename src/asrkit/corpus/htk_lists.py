@@ -7,7 +7,7 @@ from asrkit.corpus.folders import is_audio, list_files, locate, untranscribed
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import find_transcript, transcribe, with_labels
 from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
-from asrkit.errors import InputError, Problem
+from asrkit.errors import InputError, Problem, noting
 from asrkit.formats.labels import read_labels
 from asrkit.formats.lists import read_script_lines
 from asrkit.formats.mlf import Mlf, read_mlf
@@ -57,10 +57,8 @@ def import_htk(path: Path, settings: CorpusSettings, need_text: bool) -> Corpus:
         listed = [(u, [u.audio]) for u in untranscribed(root, audio, settings.speaker_folders)]
     utterances: list[Utterance] = []
     for utterance, names in listed:
-        try:
+        with noting(problems):
             utterances += _transcribed(utterance, names, mlfs, settings.encoding, need_text)
-        except InputError as error:
-            problems += error.problems
     return Corpus(utterances, None, problems, was_searched=not lists)
 
 

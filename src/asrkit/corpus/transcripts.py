@@ -7,7 +7,7 @@ from pathlib import Path
 
 from asrkit.corpus.lexicon import PAUSE, SILENCE
 from asrkit.corpus.utterances import Segment, Utterance
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.files import MEGABYTE, read_text
 from asrkit.formats.labels import LABEL_LIMIT, TIME_UNITS_PER_SECOND, Label, read_labels
 from asrkit.formats.lists import numbered_lines
@@ -52,11 +52,9 @@ def attach_segments(utterances: Iterable[Utterance]) -> list[Utterance]:
     problems: list[Problem] = []
     for utterance in utterances:
         if not utterance.segments and (path := find_transcript(utterance.audio, [".lab"])):
-            try:
+            with noting(problems):
                 marked = with_labels(utterance._replace(source=path, line=None), _read_lab(path))
                 utterance = utterance._replace(segments=_within(marked.segments, utterance))
-            except InputError as error:
-                problems += error.problems
         attached.append(utterance)
     raise_problems(dict.fromkeys(problems))
     return attached

@@ -46,9 +46,12 @@ class Analyser:
             np.ascontiguousarray(projection, np.float32),
         )
 
+    def frame_count(self, samples: int) -> int:
+        return max(0, (samples - self.window) // self.step + 1)
+
     def analyse(self, samples: np.ndarray, columns: int) -> np.ndarray:
         """A row of `columns` for each whole window, of which the first `width` are filled."""
-        count = max(0, (len(samples) - self.window) // self.step + 1)
+        count = self.frame_count(len(samples))
         frames = np.empty((count, columns), np.float32)
         work, starts = aligned((self._work_size,), None), np.empty(LANES, np.uint32)
         block = LANES * (1 + _BLOCK_SAMPLES // (LANES * self.step))

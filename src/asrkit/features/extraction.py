@@ -25,7 +25,7 @@ def compute_together(recordings: Sequence[Audio], settings: FeatureSettings) -> 
     """Just the same for several of one rate, in a few calls that let other threads run."""
     analyser = analyser_for(settings, recordings[0].rate)
     samples = np.array([len(audio.samples) for audio in recordings])
-    starts = run_starts(np.maximum(0, (samples - analyser.window) // analyser.step + 1))
+    starts = run_starts([*map(analyser.frame_count, samples.tolist())])
     if len(recordings) == 1:
         return Frames(compute_features(recordings[0], settings), starts)
     if samples.max() > BATCH_SAMPLES:  # not worth a copy

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.features.settings import COMPUTED_BASES, FeatureSettings
 from asrkit.formats.audio import HTK_TICKS
 from asrkit.formats.htk_config import HtkConfig, read_htk_config
@@ -120,12 +120,11 @@ def derivative_settings(config: HtkConfig) -> FeatureSettings:
 
 
 def _settings(config: HtkConfig, fields: dict[str, str], **defaults: Any) -> FeatureSettings:
-    values, problems = dict(defaults), []
+    values = dict(defaults)
+    problems: list[Problem] = []
     for key in filter(config.__contains__, fields):
-        try:
+        with noting(problems):
             values[fields[key]] = _value(config, key)
-        except InputError as error:
-            problems += error.problems
     try:
         settings = FeatureSettings(**values)
     except InputError as error:

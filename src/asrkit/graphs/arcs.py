@@ -6,12 +6,8 @@ import numpy as np
 
 from asrkit.kernels import layout
 from asrkit.kernels.forward_backward import Arrivals, Counts
-from asrkit.kernels.lanes import LANES, aligned
+from asrkit.kernels.lanes import LANES, aligned, whole_blocks
 from asrkit.kernels.search import Graph
-
-
-def whole_blocks(nodes: int) -> int:
-    return -(-nodes // LANES) * LANES
 
 
 def with_bypasses(room: np.ndarray, count: int, nodes: int, passable: np.ndarray) -> np.ndarray:

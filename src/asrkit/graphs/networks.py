@@ -31,7 +31,7 @@ def spell_transcripts(
         node_word += [*edge[::-1], NULL]
     starts = run_starts(np.array([len(words) + 2 * len(edge) + 2 for words in transcripts]))
     first, last = starts[:-1], starts[1:] - 1
-    source = np.arange(starts[-1] - len(last)) + np.arange(len(last)).repeat(last - first)
+    source = np.delete(np.arange(starts[-1]), last)
     target = source + 1
     if optional_boundary:
         source = np.concatenate([source, first, last - 2])

@@ -8,9 +8,10 @@ import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.arcs import Layout, whole_blocks, with_bypasses
+from asrkit.graphs.arcs import Layout, with_bypasses
 from asrkit.graphs.units import MAX_ARCS, UNMARKED, UnitGraph, check_size
 from asrkit.kernels import expansion
+from asrkit.kernels.lanes import whole_blocks
 from asrkit.kernels.layout import ARC
 from asrkit.ragged import run_starts
 

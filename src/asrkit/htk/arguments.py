@@ -38,7 +38,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from asrkit import __version__
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.htk_config import HtkConfig, read_htk_configs
 from asrkit.formats.lists import read_script
 
@@ -215,16 +215,14 @@ def _parse(
 ) -> Arguments:
     arguments = Arguments(table)
     rest = deque(words)
-    problems = []
+    problems: list[Problem] = []
     while rest:
         word = rest.popleft()
         if not re.match("--?[A-Za-z]", word):
             arguments.typed.append(word)
         elif word[1:] in table:
-            try:
+            with noting(problems):
                 arguments._take(table[word[1:]], rest)
-            except InputError as error:
-                problems += error.problems
         else:
             feature = f" ({lacks[word[1:]]})" if word[1:] in lacks else ""
             remedy = f"`asrkit {name}` lists the flags that are"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.files import write_text
 from asrkit.formats.labels import Label, read_labels
 from asrkit.formats.mlf import is_mlf, read_mlf, write_formatted_mlf
@@ -69,14 +69,12 @@ class Transcriptions:
         """The transcriptions that positional arguments name: label files, or whole MLFs."""
         problems: list[Problem] = []
         for name in names:
-            try:
+            with noting(problems):
                 if is_mlf(Path(name)):
                     for pattern, labels, _ in read_mlf(Path(name)).entries:
                         yield pattern.removeprefix("*/"), labels
                 else:
                     yield name, self.read(name)
-            except InputError as error:
-                problems += error.problems
         raise_problems(problems)
 
 

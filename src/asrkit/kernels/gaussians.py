@@ -6,7 +6,7 @@ import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined
-from asrkit.kernels.lanes import LANES, aligned, element, load, store
+from asrkit.kernels.lanes import LANES, aligned, element, load, store, whole_blocks
 
 
 class Gaussians(NamedTuple):
@@ -31,7 +31,7 @@ class Tile(NamedTuple):
 
 def new_tile(gaussians: Gaussians) -> Tile:
     largest = int((gaussians.state_start[1:] - gaussians.state_start[:-1]).max(initial=1))
-    width = -(-gaussians.terms.shape[1] // LANES) * LANES
+    width = whole_blocks(gaussians.terms.shape[1])
     room = aligned((2 * width + largest, LANES))
     return Tile(room[:width].reshape(LANES, width), room[width : 2 * width], room[2 * width :])
 

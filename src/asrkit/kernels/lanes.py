@@ -28,6 +28,11 @@ _BITS = ir.VectorType(ir.IntType(1), LANES)
 _CONTRACT = ("contract",)
 
 
+def whole_blocks(count: int) -> int:
+    """Rounded up to a multiple of the lanes."""
+    return -(-count // LANES) * LANES
+
+
 def aligned(shape: tuple[int, ...], value: Any = 0, dtype: Any = np.float32) -> np.ndarray:
     """An array of 4-byte values in which no vector straddles two cache lines."""
     room = np.empty(math.prod(shape) + LANES, dtype)
