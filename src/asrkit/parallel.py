@@ -17,6 +17,11 @@ Result = TypeVar("Result")
 _SECONDS_AN_ITEM = 200e-6
 
 
+class _Turn(threading.local):
+    items: int | None = None
+    is_held = False
+
+
 class _Turns:
     """For work that lets go of the GIL often but briefly, as reading many small files does.
 
@@ -26,20 +31,40 @@ class _Turns:
     """
 
     def __init__(self) -> None:
-        self._lock, self._due = threading.Lock(), 0.0
+        self._lock, self._due, self._own = threading.Lock(), 0.0, _Turn()
 
     @contextmanager
     def __call__(self, items: int) -> Iterator[None]:
+        if self._own.items is not None:  # within another
+            yield
+            return
+        self._own.items = items
+        try:
+            self._take(items)
+            yield
+        finally:
+            self._give_up()
+            self._own.items = None
+
+    @contextmanager
+    def pause(self) -> Iterator[None]:
+        """Around a long kernel. Threads that met in one turn then stay out of each other's way."""
+        items = self._own.items
+        self._give_up()
+        yield
+        if items is not None:
+            self._take(items)
+
+    def _take(self, items: int) -> None:
         has_turn = self._lock.acquire(blocking=False)
         while not has_turn and (left := self._due - time.monotonic()) > 0:
             has_turn = self._lock.acquire(timeout=left)
-        if not has_turn:
-            yield
-            return
-        self._due = time.monotonic() + items * _SECONDS_AN_ITEM
-        try:
-            yield
-        finally:
+        if has_turn:
+            self._own.is_held, self._due = True, time.monotonic() + items * _SECONDS_AN_ITEM
+
+    def _give_up(self) -> None:
+        if self._own.is_held:
+            self._own.is_held = False
             self._lock.release()
 
 

@@ -13,11 +13,13 @@ from asrkit.errors import InputError
 from asrkit.formats.audio import as_int16, read_audio
 from asrkit.formats.files import file_stamp, write_text
 from asrkit.parallel import ordered_map, taking_turns
+from asrkit.processes import map_in_processes
 
 CACHE_VERSION = 3
 CLIPPING_LEVEL = 127 * 256  # the largest 8-bit sample; wider formats are within 1% of their limit
 BLOCK_SAMPLES = 1 << 20
 MOST_IN_A_BATCH = 64
+FILES_FOR_A_PROCESS = 2500  # fewer do not pay for its start
 
 Progress = Callable[[int, int], None]  # files done, files to read
 
@@ -37,8 +39,9 @@ class Recording(NamedTuple):
 class RecordingCache:
     """One that is missing or damaged only costs the time to read the audio again."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+    def __init__(self, path: Path | None, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """`meanwhile` is called if other processes do the reading."""
+        self._path, self._meanwhile = path, meanwhile
         self._stamps, self._recordings = _read_cache(path) if path else ({}, {})
         self._seen: dict[str, Recording] = {}  # in this run
         self._is_changed = False
@@ -59,7 +62,7 @@ class RecordingCache:
                 seen[path] = self._recordings[path]
             else:
                 unread[path] = stamp
-        results = zip(unread, _inspect_all([*unread], threads), strict=True)
+        results = zip(unread, _inspect_all([*unread], threads, self._meanwhile), strict=True)
         for done, (path, result) in enumerate(results, 1):
             if isinstance(result, Recording):
                 seen[path], self._stamps[path], self._is_changed = result, unread[path], True
@@ -83,11 +86,18 @@ class RecordingCache:
             self._is_changed = False
 
 
-def _inspect_all(paths: list[str], threads: int) -> Iterator[Recording | str]:
+def _inspect_all(
+    paths: list[str], threads: int, meanwhile: Callable[[], object]
+) -> Iterator[Recording | str]:
     """In batches: handing one small file to a thread costs as much as reading it."""
     size = max(1, min(MOST_IN_A_BATCH, len(paths) // (8 * threads)))
-    batches = (paths[start : start + size] for start in range(0, len(paths), size))
-    return chain.from_iterable(ordered_map(_inspect_batch, batches, threads))
+    batches = [paths[start : start + size] for start in range(0, len(paths), size)]
+    processes = min(threads, len(paths) // FILES_FOR_A_PROCESS)
+    return chain.from_iterable(
+        map_in_processes(_inspect_batch, batches, processes, threads // processes, meanwhile)
+        if processes > 1
+        else ordered_map(_inspect_batch, batches, threads)
+    )
 
 
 def _inspect_batch(paths: list[str]) -> list[Recording | str]:

@@ -11,7 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.decoding.confidence import word_confidences
-from asrkit.decoding.paths import Span, joined_paths, read_paths, spoken, with_unit_marks
+from asrkit.decoding.paths import (
+    Level,
+    Span,
+    joined_paths,
+    read_levels,
+    read_paths,
+    spoken,
+    with_unit_marks,
+)
 from asrkit.decoding.system import System
 from asrkit.decoding.viterbi import LONG_FRAMES, Viterbi
 from asrkit.features.frames import Frames
@@ -20,8 +28,9 @@ from asrkit.formats.model_set import ModelSet
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graphs.sentences import SentenceChooser
 from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
-from asrkit.graphs.units import UnitGraph
+from asrkit.graphs.units import Mark, UnitGraph
 from asrkit.kernels.gaussians import Gaussians
+from asrkit.kernels.viterbi import Paths
 from asrkit.parallel import taking_turns
 from asrkit.training.statistics import Accumulator
 
@@ -114,10 +123,15 @@ class Decoder:
         with taking_turns(len(transcripts)):
             units = self.spell(transcripts, lexicon)
             graph = self.expand(with_unit_marks(units) if with_units else units)
-            search = Viterbi(graph, gaussians or self.gaussians)
-        paths = search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
-        with taking_turns(len(transcripts)):
-            return read_paths(graph, paths)
+            return read_paths(graph, _forced_paths(graph, gaussians or self.gaussians, frames))
+
+    def align_words(
+        self, frames: Frames, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None = None
+    ) -> tuple[tuple[Mark, ...], Level]:
+        """The words by column, which is quicker, and the marks that their items number."""
+        graph = self.expand(self.spell(transcripts, lexicon))
+        paths = _forced_paths(graph, self.gaussians, frames)
+        return graph.units.marks, read_levels(graph, paths).words
 
     def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:
         """`lexicon` replaces the task's."""
@@ -157,6 +171,11 @@ class Decoder:
         models = replace(self.system, models=self._models).covering(units)
         if models is not self._models:
             self._models, self._topologies = models, Topologies(models)
+
+
+def _forced_paths(graph: StateGraph, gaussians: Gaussians, frames: Frames) -> Paths:
+    search = Viterbi(graph, gaussians)
+    return search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
 
 
 def _forced(search: Viterbi, features: np.ndarray, network: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from asrkit.kernels import viterbi as kernels
 from asrkit.kernels.gaussians import Gaussians
 from asrkit.kernels.search import RECORD, Utterances, new_search
 from asrkit.kernels.viterbi import Paths
+from asrkit.parallel import taking_turns
 from asrkit.ragged import run_starts
 
 RECORDS_BEFORE_COLLECTING = 1 << 20
@@ -52,11 +53,12 @@ class Viterbi:
         self._make_room(min(RECORDS_BEFORE_COLLECTING, per_frame * len(frames.values)))
         room = len(frames.values) + len(graph.junctions)
         records, bounds = paths = Paths(np.empty(room, RECORD), np.empty_like(starts))
-        kernels.find_paths(
-            graph.layout.forward, self.gaussians, self._search, self._records, self._indices,
-            Utterances(*frames, graph.ends_for(len(starts) - 1)), LONG_FRAMES - 1, float(beams[0]),
-            self.record_nodes, paths,
-        )  # fmt: skip
+        utterances = Utterances(*frames, graph.ends_for(len(starts) - 1))
+        with taking_turns.pause():
+            kernels.find_paths(
+                graph.layout.forward, self.gaussians, self._search, self._records, self._indices,
+                utterances, LONG_FRAMES - 1, float(beams[0]), self.record_nodes, paths,
+            )  # fmt: skip
         lengths = bounds[1:] - bounds[:-1]
         if lengths.all():
             return Paths(records[: bounds[-1]], bounds)
@@ -87,10 +89,11 @@ class Viterbi:
 
     def advance(self, features: np.ndarray) -> None:
         while True:
-            consumed = kernels.advance(
-                self.graph.layout.forward, self.gaussians, self._search, self._records, features,
-                self._start, self._beam, self.record_nodes,
-            )  # fmt: skip
+            with taking_turns.pause():
+                consumed = kernels.advance(
+                    self.graph.layout.forward, self.gaussians, self._search, self._records,
+                    features, self._start, self._beam, self.record_nodes,
+                )  # fmt: skip
             self._start = -1
             if consumed == len(features):
                 return

@@ -1,18 +1,21 @@
 """Unit graphs: word networks, spelt out in the units that have models."""
 
 import math
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.dictionary import Lexicon
+from asrkit.formats.dictionary import Lexicon, Pronunciation
 from asrkit.formats.word_network import NULL, WordNetwork
 from asrkit.ragged import run_starts, take_runs
 
+Name = TypeVar("Name")
 EMPTY = -1  # the unit of an arc that takes no time
 UNMARKED = -1
 MAX_ARCS = 20_000_000
@@ -68,28 +71,24 @@ class UnitGraph:
             source=self.source[chosen],
             target=self.target[chosen],
             unit=self.unit[chosen],
-            costs=self.costs[chosen],
+            costs=self.costs.take(chosen, axis=0),
         )
 
 
-class _Spellings:
-    """A small graph for each word. Its first junction leads in, and its last leads out."""
+class _Spelling:
+    """The small graph of one node. Its first junction leads in, and its last leads out."""
 
-    def __init__(self, pause: Pause | None, penalise_silence: bool) -> None:
-        self.pause, self.penalise_silence = pause, penalise_silence
-        self.units: dict[str, int] = {}
-        self.marks: dict[Mark, int] = {}
-        self.arcs: list[tuple[int, int, int, float, float]] = []
-        self.junction_marks: list[int] = []
-        self.arc_starts, self.junction_starts = [0], [0]
+    def __init__(self) -> None:
+        self.arcs = array("d")  # of each: source, target, log probability and words begun
+        self.units: list[str | None] = []  # of each arc
+        self.marks: list[Mark | None] = [None]  # of each junction
 
-    def add_word(self, word: str, lexicon: Lexicon, paused: bool) -> None:
-        entry = self._junction()
+    def add_word(self, word: str, choices: Sequence[Pronunciation], penalise_silence: bool) -> None:
         ends = []
-        for units, output, probability in lexicon[word]:
+        for units, output, probability in choices:
             mark = Mark(word, word if output is None else output)
-            counted = bool(mark.output) or self.penalise_silence
-            at, costs = entry, (math.log(max(probability, 1e-30)), float(counted))
+            counted = bool(mark.output) or penalise_silence
+            at, costs = 0, (math.log(max(probability, 1e-30)), float(counted))
             for position, unit in enumerate(units or (None,), 1):
                 at = self._arc(
                     at, self._junction(mark if position >= len(units) else None), unit, *costs
@@ -100,15 +99,9 @@ class _Spellings:
             joined = self._junction()
             for end in ends:
                 self._arc(end, joined, None)
-            at = joined
-        self._close(at if paused else None)
 
-    def add_null(self, paused: bool) -> None:
-        at = self._junction()
-        self._close(at if paused else None)
-
-    def _add_pause(self, at: int, pause: Pause) -> None:
-        unit, chance, longer = pause
+    def add_pause(self, pause: Pause) -> None:
+        at, (unit, chance, longer) = len(self.marks) - 1, pause
         paused = self._arc(at, self._junction(Mark(unit, "")), unit, math.log(chance))
         if longer:
             self._arc(at, paused, longer, math.log(chance))
@@ -117,22 +110,37 @@ class _Spellings:
             self._arc(at, out, None, math.log(1 - chance))
 
     def _junction(self, mark: Mark | None = None) -> int:
-        index = UNMARKED if mark is None else self.marks.setdefault(mark, len(self.marks))
-        self.junction_marks.append(index)
-        return len(self.junction_marks) - 1 - self.junction_starts[-1]
+        self.marks.append(mark)
+        return len(self.marks) - 1
 
     def _arc(
         self, source: int, target: int, unit: str | None, chance: float = 0, words: float = 0
     ) -> int:
-        index = EMPTY if unit is None else self.units.setdefault(unit, len(self.units))
-        self.arcs.append((source, target, index, chance, words))
+        self.arcs.extend((source, target, chance, words))
+        self.units.append(unit)
         return target
 
-    def _close(self, pause_at: int | None) -> None:
-        if self.pause and pause_at is not None:
-            self._add_pause(pause_at, self.pause)
-        self.arc_starts.append(len(self.arcs))
-        self.junction_starts.append(len(self.junction_marks))
+
+@lru_cache(maxsize=1 << 12)  # chunk after chunk has the same words
+def _spelling(
+    word: str, choices: tuple[Pronunciation, ...], pause: Pause | None, penalise_silence: bool
+) -> _Spelling:
+    spelling = _Spelling()
+    spelling.add_word(word, choices, penalise_silence)
+    if pause:
+        spelling.add_pause(pause)
+    return spelling
+
+
+def _numbered(
+    runs: list[list[Name | None]], absent: int
+) -> tuple[tuple[Name, ...], np.ndarray, np.ndarray]:
+    """The distinct names, the runs end to end as numbers of those, and where each run starts."""
+    members = [*chain.from_iterable(runs)]
+    names = tuple(name for name in dict.fromkeys(members) if name is not None)
+    number = {None: absent} | {name: index for index, name in enumerate(names)}
+    numbers = np.fromiter(map(number.__getitem__, members), np.int64, len(members))
+    return names, numbers, run_starts([*map(len, runs)])
 
 
 def spell(
@@ -163,33 +171,30 @@ def spell(
     kind = 2 * (network.node_word - NULL) + paused
     occurs = np.bincount(kind) > 0
     spelling = (np.cumsum(occurs) - 1)[kind]
-    spellings = _Spellings(pause, penalise_silence)
-    for word, has_pause in (divmod(each + 2 * NULL, 2) for each in np.flatnonzero(occurs).tolist()):
-        if word == NULL:
-            spellings.add_null(bool(has_pause))
-        else:
-            spellings.add_word(network.vocabulary[word], lexicon, bool(has_pause))
-    arc_starts, junction_starts = (
-        np.array(spellings.arc_starts),
-        np.array(spellings.junction_starts),
-    )
+    words = [("", ()), *((word, tuple(lexicon[word])) for word in network.vocabulary)]
+    spellings = [
+        _spelling(*words[each // 2], pause if each % 2 else None, penalise_silence)
+        for each in np.flatnonzero(occurs).tolist()
+    ]
+    units, unit, arc_starts = _numbered([each.units for each in spellings], EMPTY)
+    marks, mark, junction_starts = _numbered([each.marks for each in spellings], UNMARKED)
     check_size(np.diff(arc_starts)[spelling].sum() + len(network.source))
 
     offset = run_starts(np.diff(junction_starts)[spelling])
     node, arc = take_runs(arc_starts, spelling)
-    table = np.array(spellings.arcs, np.float64).reshape(-1, 5)
-    source, target, unit = table[:, :3].astype(np.int64).T
+    table = np.frombuffer(b"".join([each.arcs for each in spellings])).reshape(-1, 4)
+    source, target = table[:, :2].astype(np.int64).T
     costs = np.zeros((len(arc) + len(network.source), 3), np.float32)
-    costs[: len(arc), PRONUNCIATION:] = table[arc, 3:]
+    costs[: len(arc), PRONUNCIATION:] = table[:, 2:].take(arc, axis=0)
     costs[len(arc) :, LANGUAGE] = network.log_probability
     graph = UnitGraph(
-        units=tuple(spellings.units),
-        marks=tuple(spellings.marks),
+        units=units,
+        marks=marks,
         source=np.concatenate([offset[node] + source[arc], offset[network.source + 1] - 1]),
         target=np.concatenate([offset[node] + target[arc], offset[network.target]]),
         unit=np.concatenate([unit[arc], np.full(len(network.source), EMPTY)]),
         costs=costs,
-        junction_mark=np.array(spellings.junction_marks)[take_runs(junction_starts, spelling)[1]],
+        junction_mark=mark[take_runs(junction_starts, spelling)[1]],
         starts=offset[first_nodes],
         finals=offset[last_nodes + 1] - 1,
     )
@@ -255,7 +260,7 @@ def without_needless_junctions(graph: UnitGraph) -> UnitGraph:
         rest,
         source=number[parent[rest.source]],
         target=number[rest.target],
-        costs=rest.costs + owed[rest.source],
+        costs=rest.costs + owed.take(rest.source, axis=0),
         junction_mark=graph.junction_mark[kept],
         starts=number[graph.starts],
         finals=number[graph.finals],

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from asrkit.allocation import manage_memory
 from asrkit.errors import InputError
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.folders import STATE_FOLDER
@@ -76,7 +75,6 @@ prepared_run: ContextVar[Run | None] = ContextVar("prepared_run", default=None)
 
 def prepare_run(settings: Settings, results: Path) -> Run:
     """Reads and checks every input. It writes only its cache of what the audio files hold."""
-    manage_memory()
     folder, wanted = ResultsFolder(results), trials(settings)
     shortcut = Shortcut(wanted, results)
     if snapshots := shortcut.take():

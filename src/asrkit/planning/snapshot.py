@@ -149,15 +149,14 @@ def _training(intake: Intake, lexicon: Lexicon, held: dict[str, int]) -> dict[st
 def _audio_shards(
     intake: Intake, rows: list[Utterance], shards: int
 ) -> dict[int, tuple[list, float]]:
-    """A speaker's group stays in one shard. A row is group, id, path, start, end and digest."""
+    """A row is group, id, path, start, end, digest and seconds. A group stays in one shard."""
     seconds = list(map(intake.seconds, rows))
     audio: dict[int, list] = defaultdict(list)
     totals: dict[int, float] = defaultdict(float)
     for u, group, duration in zip(rows, speaker_groups(rows, seconds), seconds, strict=True):
         shard = stable_hash(group or u.id) % shards
-        audio[shard].append(
-            (group or "", u.id, u.audio, u.start, u.end, intake.recordings[u.audio].digest)
-        )
+        digest = intake.recordings[u.audio].digest
+        audio[shard].append((group or "", u.id, u.audio, u.start, u.end, digest, duration))
         totals[shard] += duration
     return {shard: (sorted(audio[shard]), totals[shard]) for shard in audio}
 

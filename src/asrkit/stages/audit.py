@@ -4,10 +4,10 @@ Comparing each with a free decoding would take as long as many passes. So the ut
 the final model worst come first, a few at a time, for as long as that finds any.
 """
 
-import math
+import numpy as np
 
-from asrkit.decoding.decoder import Path
 from asrkit.decoding.model_folder import load_model
+from asrkit.decoding.paths import Level
 from asrkit.decoding.suspects import TranscriptChecker
 from asrkit.features.frames import Batch
 from asrkit.formats.files import write_json
@@ -33,8 +33,8 @@ def measurer(call: Call) -> Measurer:
 
     def measure(chunk: Chunk) -> Tally:
         batch, said = chunk.read(), [transcripts.words(name) for name in chunk.ids]
-        paths = recognizer.decoder.align(recognizer.system.front_end.apply(batch), said, lexicon)
-        order = sorted(range(len(said)), key=lambda row: _fit(paths[row]))
+        frames = recognizer.system.front_end.apply(batch)
+        order = _worst_first(recognizer.decoder.align_words(frames, said, lexicon)[1])
         tally = Tally()
         for first in range(0, len(order), AT_A_TIME):
             rows = order[first : first + AT_A_TIME]
@@ -50,8 +50,10 @@ def measurer(call: Call) -> Measurer:
     return Measurer(measure)
 
 
-def _fit(path: Path) -> float:
-    """That of its worst word, in log-likelihood a frame."""
-    return min(
-        (w.score / (w.end - w.start) for w in path or () if w.end > w.start), default=-math.inf
-    )
+def _worst_first(words: Level) -> list[int]:
+    """By the log-likelihood a frame of each one's worst word. Those with no path come first."""
+    utterances, frames = len(words.bounds) - 1, words.end - words.start
+    owner, timed = np.arange(utterances).repeat(np.diff(words.bounds)), frames > 0
+    fits = np.full(utterances, np.inf)
+    np.minimum.at(fits, owner[timed], words.score[timed] / frames[timed])
+    return np.argsort(np.where(fits < np.inf, fits, -np.inf), kind="stable").tolist()

@@ -1,6 +1,5 @@
 """The features of one shard of the audio."""
 
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,15 @@ from xxhash import xxh3_128
 from asrkit.features.extraction import compute_together, resample
 from asrkit.features.frames import Frames
 from asrkit.features.settings import FeatureSettings
-from asrkit.formats.audio import BATCH_SAMPLES, Audio, read_audio
+from asrkit.formats.audio import Audio, read_audio
 from asrkit.formats.files import read_json, replacing, write_json
 from asrkit.parallel import ordered_map, taking_turns
 from asrkit.progress import Progress
 from asrkit.stages.archives import VALUE
 from asrkit.stages.call import Call
-from asrkit.training.chunks import file_batches
+from asrkit.training.chunks import chunk_ranges
+
+BATCH_SECONDS = 130
 
 
 def run(call: Call) -> str:
@@ -23,20 +24,17 @@ def run(call: Call) -> str:
     rate, speed = call.settings["rate"], call.settings["speed"]
     rows = read_json(call.input("audio"))
 
-    def analyse(batch: range) -> list[Frames]:
-        parts = []
-        while batch:
-            recordings = _read_some(rows[batch.start : batch.stop])
-            at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
-            parts.append(compute_together(at_speed, settings))
-            batch = batch[len(recordings) :]
-        return parts
+    def analyse(batch: range) -> Frames:
+        with taking_turns(len(batch)):
+            recordings = [read_audio(Path(rows[i][2]), *rows[i][3:5]) for i in batch]
+        at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
+        return compute_together(at_speed, settings)
 
     frames: list[int] = []
     digest, progress = xxh3_128(), Progress(call.name)
-    batches = file_batches(row[2] for row in rows)
+    batches = chunk_ranges([row[6] for row in rows], BATCH_SECONDS)
     with replacing(call.outputs["values"]) as file:
-        for batch in chain.from_iterable(ordered_map(analyse, batches, call.threads)):
+        for batch in ordered_map(analyse, batches, call.threads):
             values = np.ascontiguousarray(batch.values, VALUE).data
             file.write(values)
             digest.update(values)
@@ -52,13 +50,3 @@ def run(call: Call) -> str:
     }
     write_json(call.outputs["index"], index, compact=True)
     return f"{sum(frames):,} frames of {settings.kind} from {len(rows):,} utterances"
-
-
-def _read_some(rows: list[list]) -> list[Audio]:
-    recordings, samples = [], 0
-    with taking_turns(len(rows)):
-        for _, _, path, start, end, _ in rows:
-            recordings.append(read_audio(Path(path), start, end))
-            if (samples := samples + len(recordings[-1].samples)) > BATCH_SAMPLES:
-                break
-    return recordings

@@ -1,8 +1,10 @@
 """For each word of the training transcripts, the pronunciation that was spoken."""
 
+import numpy as np
+
 from asrkit.corpus.lexicon import is_silence
 from asrkit.corpus.training_text import as_columns
-from asrkit.decoding.decoder import Decoder, Task, words_of
+from asrkit.decoding.decoder import Decoder, Task
 from asrkit.decoding.system import load_system
 from asrkit.formats.dictionary import Lexicon
 from asrkit.graphs.networks import word_choice
@@ -41,13 +43,12 @@ def measurer(call: Call) -> Measurer:
 
     def measure(chunk: Chunk) -> Tally:
         said = [transcripts.words(name) for name in chunk.ids]
-        paths = decoder.align(system.front_end.apply(chunk.read()), said)
-        tally = Tally()
-        for name, words, path in zip(chunk.ids, said, paths, strict=True):
-            if path:
-                variants = (
-                    each for each in words_of(path) if each.partition(VARIANT)[0] in choices
-                )
+        marks, aligned = decoder.align_words(system.front_end.apply(chunk.read()), said)
+        outputs = np.array([mark.output for mark in marks], object)[aligned.item]
+        is_choice = np.array([mark.word in choices for mark in marks])[aligned.item]
+        variants, tally = iter(outputs[is_choice].tolist()), Tally()
+        for name, words, has_path in zip(chunk.ids, said, np.diff(aligned.bounds), strict=True):
+            if has_path:
                 tally.rows[name] = [next(variants) if word in choices else word for word in words]
         return tally
 

@@ -15,10 +15,14 @@ import numpy as np
 
 from asrkit.corpus.training_text import Rows
 from asrkit.formats.arrays import pack_json, read_arrays, unpack_json, write_arrays
+from asrkit.formats.files import file_stamp
 from asrkit.parallel import ordered_map
 from asrkit.progress import Progress
 from asrkit.stages.archives import Archive, Chunk
 from asrkit.stages.call import Call
+from asrkit.stages.memory import remembered
+
+_GROWTH_OF_AN_INDEX = 4  # from its file to its chunks in memory
 
 
 @dataclass
@@ -43,8 +47,16 @@ def gather(call: Call, measurer: Measurer) -> Tally:
 
 
 def chunks_of(call: Call, wanted: Rows | None) -> list[Chunk]:
-    paths = zip(call.inputs["features"], call.inputs["values"], strict=True)
-    return [chunk for index, values in paths for chunk in Archive(index, values).chunks(wanted)]
+    indexes, values = call.inputs["features"], call.inputs["values"]
+    files = tuple((path, file_stamp(path)) for path in [*indexes, *values])
+    size = _GROWTH_OF_AN_INDEX * sum(path.stat().st_size for path in indexes)
+
+    def cut() -> list[Chunk]:
+        archives = (Archive(*paths) for paths in zip(indexes, values, strict=True))
+        return [chunk for archive in archives for chunk in archive.chunks(wanted)]
+
+    rows = None if wanted is None else (wanted.transcripts.digest, wanted.chosen)
+    return remembered((files, rows), cut, size, size)
 
 
 def map_chunks(call: Call, work: Callable[[Chunk], Any], wanted: Rows | None) -> Iterator:

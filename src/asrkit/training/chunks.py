@@ -11,7 +11,7 @@ CHUNK_FRAMES = 40_000
 BATCH_BYTES = 4 << 20  # of files: handing a small one to a thread costs more than it saves
 
 
-def chunk_ranges(lengths: Sequence[int] | np.ndarray, size: int = CHUNK_FRAMES) -> list[range]:
+def chunk_ranges(lengths: Sequence[float] | np.ndarray, size: int = CHUNK_FRAMES) -> list[range]:
     """Runs of utterances of about equal length, near `size` unless one utterance is longer."""
     ends = np.cumsum(lengths)
     if not len(ends):

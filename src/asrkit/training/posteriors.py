@@ -12,6 +12,7 @@ from asrkit.kernels import forward_backward as kernels
 from asrkit.kernels.gaussians import Gaussians
 from asrkit.kernels.lanes import LANES, aligned
 from asrkit.kernels.search import RECORD, Utterances, new_search
+from asrkit.parallel import taking_turns
 
 MAX_TRELLIS_BLOCKS = 5_000_000  # 660 MB
 LONG_FRAMES = 4000  # in more, one stretch that fits badly would lose all that follows it
@@ -126,10 +127,11 @@ class _Runner:
         """The first of these utterances that fails, or else `stop`."""
         layout = self.graph.layout
         while True:
-            first = kernels.forward_backward(
-                layout.forward, layout.arrivals, self.gaussians, self.search, self.trellis,
-                self.flow, self.utterances, self.results, first, stop, float(beam), band,
-            )  # fmt: skip
+            with taking_turns.pause():
+                first = kernels.forward_backward(
+                    layout.forward, layout.arrivals, self.gaussians, self.search, self.trellis,
+                    self.flow, self.utterances, self.results, first, stop, float(beam), band,
+                )  # fmt: skip
             room = len(self.trellis.blocks)
             if (
                 first == stop
