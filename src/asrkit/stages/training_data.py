@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -60,21 +61,21 @@ class TrainingData:
         return Measurer(measure, self.rows)
 
     def _align(self, chunk: Chunk) -> Aligned:
-        frames = self._frames(chunk)
+        turn = ExitStack()
 
         def spell() -> UnitGraph:
-            with taking_turns(len(chunk.ids)):
-                said = [*map(self.transcripts.words, chunk.ids)]
-                return self.spelling.transcripts(said, self.lexicon)
+            turn.enter_context(taking_turns(len(chunk.ids)))  # on through the search
+            said = [*map(self.transcripts.words, chunk.ids)]
+            return self.spelling.transcripts(said, self.lexicon)
 
-        key = self.transcripts.digest, self.spelling, chunk.ids
-        units = self._remembered(chunk, key, spell, _GRAPH_BYTES_A_FRAME)
-        modelled, known = units, self.system.models.names
-        if self.spelling != self.system.spelling:
-            modelled = replace(units, units=tuple(base_phone(unit, known) for unit in units.units))
-        return Aligned(
-            chunk, frames, units, *self.accumulator.posteriors(modelled, frames, self._beams)
-        )
+        with turn:
+            key = self.transcripts.digest, self.spelling, chunk.ids
+            units = self._remembered(chunk, key, spell, _GRAPH_BYTES_A_FRAME)
+            frames, modelled, known = self._frames(chunk), units, self.system.models.names
+            if self.spelling != self.system.spelling:
+                modelled = replace(units, units=tuple(base_phone(u, known) for u in units.units))
+            graph, posteriors = self.accumulator.posteriors(modelled, frames, self._beams)
+        return Aligned(chunk, frames, units, graph, posteriors)
 
     def untransformed(self, chunk: Chunk, front_end: FrontEnd) -> Frames:
         """Before any speaker's transform."""
