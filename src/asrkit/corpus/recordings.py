@@ -36,6 +36,9 @@ class Recording(NamedTuple):
         return self.samples / self.rate
 
 
+Finding = tuple[int, Recording] | str  # a file's stamp and what it holds, or its fault
+
+
 class RecordingCache:
     """One that is missing or damaged only costs the time to read the audio again."""
 
@@ -50,27 +53,25 @@ class RecordingCache:
         self, paths: Sequence[str], threads: int, progress: Progress | None
     ) -> tuple[dict[str, Recording], dict[str, str]]:
         """The sound recordings, and the fault of each of the others."""
-        seen, faults, unread = self._seen, {}, {}
-        for path in [path for path in paths if path not in seen]:
-            try:
-                stamp = file_stamp(path)
-            except (OSError, ValueError) as error:
-                cause = getattr(error, "strerror", error)
-                faults[path] = f"cannot be read: {cause}; correct the path"
-                continue
-            if stamp == self._stamps.get(path):
-                seen[path] = self._recordings[path]
-            else:
-                unread[path] = stamp
-        results = zip(unread, _inspect_all([*unread], threads, self._meanwhile), strict=True)
+        seen, faults = self._seen, {}
+        for path in filter(self._is_unchanged, [path for path in paths if path not in seen]):
+            seen[path] = self._recordings[path]
+        unread = [path for path in paths if path not in seen]
+        results = zip(unread, _inspect_all(unread, threads, self._meanwhile), strict=True)
         for done, (path, result) in enumerate(results, 1):
-            if isinstance(result, Recording):
-                seen[path], self._stamps[path], self._is_changed = result, unread[path], True
-            else:
+            if isinstance(result, str):
                 faults[path] = result
+            else:
+                (self._stamps[path], seen[path]), self._is_changed = result, True
             if progress:
                 progress(done, len(unread))
         return {path: seen[path] for path in paths if path not in faults}, faults
+
+    def _is_unchanged(self, path: str) -> bool:
+        try:
+            return path in self._stamps and file_stamp(path) == self._stamps[path]
+        except OSError:
+            return False
 
     @property
     def stamps(self) -> dict[str, int]:
@@ -88,7 +89,7 @@ class RecordingCache:
 
 def _inspect_all(
     paths: list[str], threads: int, meanwhile: Callable[[], object]
-) -> Iterator[Recording | str]:
+) -> Iterator[Finding]:
     """In batches: handing one small file to a thread costs as much as reading it."""
     size = max(1, min(MOST_IN_A_BATCH, len(paths) // (8 * threads)))
     batches = [paths[start : start + size] for start in range(0, len(paths), size)]
@@ -100,16 +101,19 @@ def _inspect_all(
     )
 
 
-def _inspect_batch(paths: list[str]) -> list[Recording | str]:
+def _inspect_batch(paths: list[str]) -> list[Finding]:
     with taking_turns(len(paths)):
         return [*map(_inspect, paths)]
 
 
-def _inspect(path: str) -> Recording | str:
+def _inspect(path: str) -> Finding:
     try:
+        stamp = file_stamp(path)  # first, so that a change during the reading shows
         samples, rate, channels = read_audio(Path(path))
     except InputError as error:
         return "; ".join(problem.message for problem in error.problems)
+    except (OSError, ValueError) as error:
+        return f"cannot be read: {getattr(error, 'strerror', error)}; correct the path"
     digest = xxh3_128(repr(float(rate)).encode())
     clipped = 0
     for start in range(0, len(samples), BLOCK_SAMPLES):
@@ -120,7 +124,7 @@ def _inspect(path: str) -> Recording | str:
         if short.max() >= CLIPPING_LEVEL or short.min() <= -CLIPPING_LEVEL:
             clipped += int(np.count_nonzero(np.abs(block, dtype=np.float32) >= CLIPPING_LEVEL))
     share = clipped / max(1, len(samples))
-    return Recording(rate, len(samples), channels, digest.hexdigest(), share)
+    return stamp, Recording(rate, len(samples), channels, digest.hexdigest(), share)
 
 
 def _read_cache(cache: Path) -> tuple[dict[str, int], dict[str, Recording]]:

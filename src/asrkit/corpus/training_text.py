@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, compress, repeat
+from itertools import accumulate, compress, pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,10 +64,15 @@ class Transcripts:
         numbers = self._words[self._starts[index] : self._starts[index + 1]]
         return [*map(self._vocabulary.__getitem__, numbers)]
 
-    def row(self, name: str) -> Row:
-        return Row(
-            self.words(name), self._folds.item(self.numbers[name]), self._segments.get(name, ())
-        )
+    def texts(self, spellings: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Each id, and its words joined as `spellings` has them, in the order of the lexicon."""
+        spelt = [*map(spellings.__getitem__, self._words)]
+        texts = ("".join(spelt[start:end]) for start, end in pairwise(self._starts))
+        return zip(self.numbers, texts, strict=True)
+
+    def row(self, name: str, other_words: Sequence[str] | None = None) -> Row:
+        fold = self._folds.item(self.numbers[name])
+        return Row(other_words or self.words(name), fold, self._segments.get(name, ()))
 
 
 @dataclass(frozen=True, eq=False)

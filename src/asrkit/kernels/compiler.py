@@ -37,6 +37,7 @@ _OPTIONS: dict[str, Any] = {
 _DAMAGED = (EOFError, pickle.UnpicklingError)  # as a file is after a power cut
 _announced = False
 _defining = threading.Lock()
+_dispatchers: list[Any] = []
 
 
 def _cache_folder() -> Path:
@@ -110,7 +111,16 @@ def kernel(function: Function) -> Function:
                 save(*arguments)
 
     cache.load_overload, cache.save_overload = load_or_announce, save_alone
+    _dispatchers.append(dispatcher)
     return cast(Function, dispatcher)
+
+
+def load_compiled_kernels() -> None:
+    """Those that are imported, ahead of their first calls."""
+    for dispatcher in _dispatchers:
+        with suppress(*_DAMAGED):
+            for signature, *_ in dispatcher._cache._cache_file._load_index():
+                dispatcher.compile(signature)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -21,7 +21,7 @@ from asrkit.parallel import available_cores
 from asrkit.planning.experiments import Trial
 from asrkit.planning.settings import BASE, Settings
 from asrkit.progress import Progress
-from asrkit.stages.call import stage_module
+from asrkit.stages.call import warm_up
 
 Value = TypeVar("Value")
 MOST_WARNINGS = 30
@@ -53,7 +53,7 @@ class Reader:
     """What the trials of one run read alike is read once, and warned of once."""
 
     def __init__(self, recordings: Path) -> None:
-        self.recordings = RecordingCache(recordings, meanwhile=_import_first_stages)
+        self.recordings = RecordingCache(recordings, meanwhile=warm_up)
         self.corpus = cache(load_corpus)
         self.sources: set[Path | None] = set()  # of the transcripts
         self._warned: set[Problem] = set()
@@ -65,12 +65,6 @@ class Reader:
             print(f"warning: {warning}", file=sys.stderr)
         if more := len(new[MOST_WARNINGS:]):
             print(f"warning: and {more:,} more, which `asrkit check` lists", file=sys.stderr)
-
-
-def _import_first_stages() -> None:
-    """New audio is about to be trained on."""
-    for stage in "features", "labels", "prototypes", "flat_start", "reestimate":
-        stage_module(stage)
 
 
 def take_in(trial: Trial, reader: Reader, results: Path) -> Intake:

@@ -14,6 +14,20 @@ from asrkit.report.utterances import worst_utterances
 from asrkit.stages.call import Call
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_TEMPLATES),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    optimized=False,  # for a single use, it costs more than it saves
+)
+_ENVIRONMENT.filters |= {
+    "n": "{:,}".format,
+    "percent": "{:.2f}%".format,
+    "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+}
+_PAGE = _ENVIRONMENT.get_template("page.html")
 
 
 def run(call: Call) -> str:
@@ -35,23 +49,5 @@ def run(call: Call) -> str:
             "speakers": speaker_errors(evaluation),
             "worst": worst_utterances(evaluation, call.inputs["audio"]),
         }
-    write_text(page, _render(parts))
+    write_text(page, _PAGE.render(parts, style=(_TEMPLATES / "page.css").read_text("utf-8")))
     return f"the report is {page.absolute()}"
-
-
-def _render(parts: dict[str, Any]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        optimized=False,  # for a single use, it costs more than it saves
-    )
-    environment.filters |= {
-        "n": "{:,}".format,
-        "percent": "{:.2f}%".format,
-        "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
-    }
-    style = (_TEMPLATES / "page.css").read_text("utf-8")
-    return environment.get_template("page.html").render(parts, style=style)

@@ -11,6 +11,8 @@ from typing import Any
 
 from asrkit.formats.files import write_json
 
+_IN_MOST_RUNS = ("features", "flat_start", "reestimate", "task", "final", "decode", "report")
+
 
 @dataclass(frozen=True)
 class Call:
@@ -33,6 +35,17 @@ def module_name(stage: str) -> str:
 
 def stage_module(stage: str) -> ModuleType:
     return importlib.import_module(f"asrkit.{module_name(stage)}")
+
+
+def warm_up() -> None:
+    """All that the first jobs would wait for, done while the process has time to spare."""
+    from asrkit.kernels.compiler import load_compiled_kernels
+
+    for stage in _IN_MOST_RUNS:
+        stage_module(stage)
+    load_compiled_kernels()
+    _limit_library_threads()
+    gc.collect(1)
 
 
 def run_stage(call: Call, log: Path) -> str:

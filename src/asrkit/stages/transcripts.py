@@ -27,14 +27,11 @@ def write_transcripts(call: Call, columns: dict[str, Any]) -> Transcripts:
     """The MLFs are for people and for HTK. Their units are those of first pronunciations."""
     write_json(call.outputs["transcripts"], columns, compact=True)
     transcripts = Transcripts(columns)
-    words, units = {}, {}
+    words, units = [], []
     for word, (first, *_) in transcripts.lexicon.items():
-        words[word] = format_labels([Label(word.partition(VARIANT)[0])])
-        units[word] = format_labels(map(Label, first.units + (PAUSE,) * (not is_silence(first))))
+        words.append(format_labels([Label(word.partition(VARIANT)[0])]))
+        units.append(format_labels(map(Label, first.units + (PAUSE,) * (not is_silence(first)))))
     for name, lines, edge in ("words", words, ""), ("units", units, f"{SILENCE}\n"):
-        entries = (
-            (f"*/{key}.lab", "".join([edge, *(lines[w] for w in transcripts.words(key)), edge]))
-            for key in transcripts.rows
-        )
+        entries = ((f"*/{key}.lab", edge + text + edge) for key, text in transcripts.texts(lines))
         write_formatted_mlf(call.outputs[name], entries)
     return transcripts
