@@ -8,6 +8,7 @@ from asrkit.features import filter_bank
 from asrkit.features.settings import FeatureSettings
 from asrkit.kernels import front_end
 from asrkit.kernels.lanes import LANES, aligned
+from asrkit.parallel import taking_turns
 
 _BLOCK_SAMPLES = 1 << 18  # converted to float32 at a time
 _SCALES = {"MELSPEC": front_end.LINEAR, "PLP": front_end.ROOT}
@@ -49,6 +50,7 @@ class Analyser:
     def frame_count(self, samples: int) -> int:
         return max(0, (samples - self.window) // self.step + 1)
 
+    @taking_turns.pause()
     def analyse(self, samples: np.ndarray, columns: int) -> np.ndarray:
         """A row of `columns` for each whole window, of which the first `width` are filled."""
         count = self.frame_count(len(samples))
