@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from . import api_rows, command_rows, limit_rows, runs, stage_rows, table, workflow_rows
+from . import api_rows, command_rows, core_rows, limit_rows, runs, stage_rows, table, workflow_rows
 from .bench import KERNELS, Bench
 from .measuring import Measurer, Result, against_native
 from .rows import Row
@@ -19,6 +19,7 @@ GROUPS = {
     "stages": stage_rows.ROWS,
     "commands": command_rows.ROWS,
     "workflow": workflow_rows.ROWS,
+    "cores": core_rows.ROWS,
     "api": api_rows.ROWS,
     "limits": limit_rows.ROWS,
 }

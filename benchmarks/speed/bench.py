@@ -93,9 +93,9 @@ class Bench:
         self.compiled |= COMPILING in output
         return Measurement(seconds, int(peak.read_text()) / 1024, output=output)
 
-    def script(self, lines: Iterable[str], folder: Path) -> Measurement:
+    def script(self, lines: Iterable[str], folder: Path, cores: int = 1) -> Measurement:
         path = write_lines(self.work / "script.sh", lines)
-        return self.run(["bash", "-e", "-o", "pipefail", path], folder, LC_ALL="C")
+        return self.run(["bash", "-e", "-o", "pipefail", path], folder, cores, LC_ALL="C")
 
     def task(self, name: str, folder: Path, /, **arguments: Any) -> Measurement:
         """A task of `internals` or `plain_tasks`, timed inside a process of its own."""

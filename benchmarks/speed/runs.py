@@ -35,6 +35,9 @@ def triphone_config(bench: Bench, corpus: str = "an4") -> Config:
     }
 
 
+tenfold_config = partial(triphone_config, corpus="an4x10")
+
+
 def yesno_config(bench: Bench) -> Config:
     return _like_htk([2]) | {
         "recipe": "connected",
@@ -58,12 +61,17 @@ def adapted_config(bench: Bench) -> Config:
     }
 
 
+def snakemake_words(config: Config, folder: Path, cores: int, goal: str = "all") -> list[object]:
+    """The command to run in `folder`, where this leaves the config."""
+    (folder / "config.json").write_text(json.dumps(config, default=str))
+    words = ["snakemake", goal, "--snakefile", internals.SNAKEFILE, "--cores", cores]
+    return [*words, "--configfile", "config.json"]
+
+
 def snakemake(
     bench: Bench, config: Config, folder: Path, cores: int = 1, goal: str = "all", **variables: str
 ) -> Measurement:
-    (folder / "config.json").write_text(json.dumps(config, default=str))
-    words = ["snakemake", goal, "--snakefile", internals.SNAKEFILE, "--cores", cores]
-    return bench.run([*words, "--configfile", "config.json"], folder, cores, **variables)
+    return bench.run(snakemake_words(config, folder, cores, goal), folder, cores, **variables)
 
 
 def finished(bench: Bench, name: str, config: Callable[[Bench], Config]) -> Path:

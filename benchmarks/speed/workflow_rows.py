@@ -1,12 +1,7 @@
 """Whole recipes, from audio in an empty folder."""
 
-from functools import partial
-
 from . import htk, kaldi, runs
 from .rows import Row
-
-_TENFOLD = partial(runs.triphone_config, corpus="an4x10")
-_ONE_CORE = runs.recipe(_TENFOLD)
 
 ROWS = [
     Row(
@@ -22,8 +17,13 @@ ROWS = [
         htk.triphone_recipe("an4"),
         3,
     ),
-    Row("recipe10", "The same on ten times the audio", _ONE_CORE, htk.triphone_recipe("an4x10"), 7),
-    Row("two-cores", "The same, two cores against one", runs.recipe(_TENFOLD, 2), _ONE_CORE, 1.8),
+    Row(
+        "recipe10",
+        "The same on ten times the audio",
+        runs.recipe(runs.tenfold_config),
+        htk.triphone_recipe("an4x10"),
+        7,
+    ),
     Row(
         "sat",
         "Audio to a speaker-adapted model, one fixed size",

@@ -20,6 +20,7 @@ CLIPPING_LEVEL = 127 * 256  # the largest 8-bit sample; wider formats are within
 BLOCK_SAMPLES = 1 << 20
 MOST_IN_A_BATCH = 64
 FILES_FOR_A_PROCESS = 2500  # fewer do not pay for its start
+MOST_PROCESSES = 8
 
 Progress = Callable[[int, int], None]  # files done, files to read
 
@@ -93,7 +94,7 @@ def _inspect_all(
     """In batches: handing one small file to a thread costs as much as reading it."""
     size = max(1, min(MOST_IN_A_BATCH, len(paths) // (8 * threads)))
     batches = [paths[start : start + size] for start in range(0, len(paths), size)]
-    processes = min(threads, len(paths) // FILES_FOR_A_PROCESS)
+    processes = min(threads, len(paths) // FILES_FOR_A_PROCESS, MOST_PROCESSES)
     return chain.from_iterable(
         map_in_processes(_inspect_batch, batches, processes, threads // processes, meanwhile)
         if processes > 1
