@@ -42,7 +42,10 @@ class Install:
         (self.kernels / "callee.py").write_text(CALLEE.format(1))
 
     def start(self, value="1", **environment):
-        code = f"from asrkit.kernels.small import twice; print(twice({value}))"
+        return self.python(f"print(twice({value}))", environment)
+
+    def python(self, code, environment):
+        code = f"from asrkit.kernels.small import twice; {code}"
         return subprocess.Popen(
             [sys.executable, "-B", "-c", code],
             cwd=self.folder,
@@ -82,6 +85,21 @@ def test_an_edited_callee_is_compiled_afresh(install):
     assert install.run() == ("3", True)
     (install.kernels / "callee.py").write_text(CALLEE.format(2))
     assert install.run() == ("5", True)
+
+
+def test_loading_ahead_takes_what_is_cached_and_compiles_nothing(install):
+    code = "from asrkit.kernels import compiler; compiler.load_compiled_kernels()"
+
+    def loaded():
+        return finish(install.python(f"{code}; print(len(twice.signatures))", {}))
+
+    assert loaded() == ("0", False)
+    for value in "1", "1.5":
+        install.run(value)
+    assert loaded() == ("2", False)
+    for path in install.cache.rglob("*.nbi"):
+        path.write_bytes(path.read_bytes()[:20])
+    assert loaded() == ("0", False)
 
 
 def test_a_damaged_cache_is_mended(install):

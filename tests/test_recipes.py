@@ -1,6 +1,7 @@
 """Whole runs of each recipe. Error rates on the synthetic demo show only that it learns."""
 
 import json
+import re
 import shutil
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -16,6 +17,7 @@ from asrkit.decoding.model_folder import load_task
 from asrkit.formats.audio import read_audio
 from asrkit.formats.hmmdefs.reading import read_models
 from asrkit.formats.lists import read_model_list
+from asrkit.formats.mlf import read_mlf
 from asrkit.planning.config import validate
 from asrkit.planning.runs import prepare_run
 
@@ -153,6 +155,23 @@ def test_a_grammar_word_that_was_never_said_is_left_to_the_phones(tmp_path):
     summary = read(project.results / "summary.json")
     assert "trials/combined" in [each["model"] for each in summary["tried"]]
     assert "十" in asrkit.load_model(project.results / "final").words
+
+
+def test_realigning_picks_the_pronunciation_that_was_spoken(tmp_path):
+    """For one speaker, two words are written as one that has both pronunciations."""
+    project = Project(tmp_path).create()
+    project.configure(recipe="triphone", held_back=0, training={"passes": 5})
+    lines = [f"{word} {phones}\n" for word, phones in SYLLABLES.items()]
+    lines += [f"X {SYLLABLES[word]}\n" for word in "三八"]
+    (project.corpus / "lexicon.txt").write_text("".join(lines), "utf-8")
+    rows = [row for row in project.rows() if row["speaker"] == "voice-m1"]
+    project.retranscribe({row["id"]: re.sub("[三八]", "X", row["text"]) for row in rows})
+    project.train("--", "realigned/units.mlf")
+    units = read_mlf(project.results / "realigned/units.mlf")
+    assert {"三", "八"} <= {word for row in rows for word in row["text"].split()}
+    for row in rows:
+        spoken = " ".join(f"{SYLLABLES[word]} sp" for word in row["text"].split())
+        assert " ".join(each.name for each in units.find(f"{row['id']}.lab")) == f"sil {spoken} sil"
 
 
 def test_a_long_pause_does_not_end_the_utterance(word_model):

@@ -18,8 +18,8 @@ _SECONDS_AN_ITEM = 200e-6
 
 
 class _Turn(threading.local):
-    items: int | None = None
-    is_held = False
+    items: int | None = None  # None outside a turn
+    is_held = False  # and not merely begun, after another was overdue
 
 
 class _Turns:
@@ -38,13 +38,11 @@ class _Turns:
         if self._own.items is not None:  # within another
             yield
             return
-        self._own.items = items
         try:
             self._take(items)
             yield
         finally:
             self._give_up()
-            self._own.items = None
 
     @contextmanager
     def pause(self) -> Iterator[None]:
@@ -56,6 +54,7 @@ class _Turns:
             self._take(items)
 
     def _take(self, items: int) -> None:
+        self._own.items = items
         has_turn = self._lock.acquire(blocking=False)
         while not has_turn and (left := self._due - time.monotonic()) > 0:
             has_turn = self._lock.acquire(timeout=left)
@@ -63,6 +62,7 @@ class _Turns:
             self._own.is_held, self._due = True, time.monotonic() + items * _SECONDS_AN_ITEM
 
     def _give_up(self) -> None:
+        self._own.items = None
         if self._own.is_held:
             self._own.is_held = False
             self._lock.release()

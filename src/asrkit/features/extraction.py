@@ -9,7 +9,6 @@ from asrkit.features.frames import Frames
 from asrkit.features.qualifiers import complete_frames
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import BATCH_SAMPLES, Audio
-from asrkit.parallel import taking_turns
 from asrkit.ragged import run_starts
 
 _RESAMPLING_BLOCK = 1 << 20
@@ -45,11 +44,8 @@ def compute_together(recordings: Sequence[Audio], settings: FeatureSettings) -> 
 
 
 def resample(audio: Audio, rate: float) -> Audio:
-    return audio if audio.rate == rate else _at_another_rate(audio, rate)
-
-
-@taking_turns.pause()
-def _at_another_rate(audio: Audio, rate: float) -> Audio:
+    if audio.rate == rate:
+        return audio
     import soxr
 
     # In float32, since soxr would dither 16-bit samples at random.

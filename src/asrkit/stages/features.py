@@ -27,8 +27,11 @@ def run(call: Call) -> str:
     def analyse(batch: range) -> Frames:
         with taking_turns(len(batch)):
             recordings = [read_audio(Path(rows[i][2]), *rows[i][3:5]) for i in batch]
-            at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
-            return compute_together(at_speed, settings)
+            if speed == 1 and all(each.rate == rate for each in recordings):
+                return compute_together(recordings, settings)
+        # Resampling lets go of the GIL for long, so it needs no turn.
+        at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
+        return compute_together(at_speed, settings)
 
     frames: list[int] = []
     digest, progress = xxh3_128(), Progress(call.name)

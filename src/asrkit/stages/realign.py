@@ -46,9 +46,9 @@ def measurer(call: Call) -> Measurer:
     def choose(chunk: Chunk) -> Tally:
         said = [transcripts.words(name) for name in chunk.ids]
         marks, aligned = decoder.align_words(system.front_end.apply(chunk.read()), said)
-        outputs = np.array([mark.output for mark in marks], object)[aligned.item]
-        is_choice = np.array([mark.word in choices for mark in marks])[aligned.item]
-        variants, tally = iter(outputs[is_choice].tolist()), Tally()
+        is_choice = np.array([mark.output.partition(VARIANT)[0] in choices for mark in marks])
+        variants = (marks[item].output for item in aligned.item[is_choice[aligned.item]].tolist())
+        tally = Tally()
         for name, words, has_path in zip(chunk.ids, said, np.diff(aligned.bounds), strict=True):
             if has_path:
                 tally.rows[name] = [next(variants) if word in choices else word for word in words]
