@@ -2,7 +2,7 @@
 
 import importlib
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"
 
 TYPE_CHECKING = False  # type checkers take this for true; importing `typing` would cost time
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""From a config to the workflow's jobs. Nothing here imports numba, so that reruns start fast."""
+"""From a config to the workflow's jobs. No module imports numba, so that reruns start fast."""
