@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from text_helpers import put
 from trained_models import DEMO, SYLLABLES, demo_rows
 
 import asrkit
@@ -28,11 +29,6 @@ SAMPLES, RATE = soundfile.read(AUDIO, dtype="int16")
 @pytest.fixture(scope="module")
 def model(word_model):
     return asrkit.load_model(word_model)
-
-
-def written(path, text):
-    path.write_text(text, "utf-8")
-    return path
 
 
 def rebuilt(source, target, **changes):
@@ -185,16 +181,16 @@ def test_a_speakers_utterances_use_the_adapted_system(word_model, tmp_path):
 
 
 def test_another_grammar_and_new_words(phone_model, tmp_path):
-    grammar = written(tmp_path / "gram", "( five 七 ( 九 | 二 ) 零 )")
+    grammar = put(tmp_path / "gram", "( five 七 ( 九 | 二 ) 零 )")
     with pytest.raises(InputError, match="gram: the word five is not in the lexicon"):
         asrkit.load_model(phone_model, grammar=grammar)
-    lexicon = written(tmp_path / "dict", "five w u\n")
+    lexicon = put(tmp_path / "dict", "five w u\n")
     model = asrkit.load_model(phone_model, grammar=grammar, lexicon=lexicon)
     assert model.recognize(AUDIO).text == "five 七 九 零"
     with pytest.warns(UserWarning, match="the task lacks the words five"):
         asrkit.load_model(phone_model, lexicon=lexicon)
     with pytest.raises(InputError, match="five needs the units f v, which were never trained"):
-        asrkit.load_model(phone_model, grammar=grammar, lexicon=written(lexicon, "five f a v\n"))
+        asrkit.load_model(phone_model, grammar=grammar, lexicon=put(lexicon, "five f a v\n"))
 
 
 def test_a_partner_of_whole_words_stands_back_for_new_words(word_model, phone_model, tmp_path):
@@ -212,8 +208,8 @@ def test_a_partner_of_whole_words_stands_back_for_new_words(word_model, phone_mo
     model = asrkit.load_model(both)
     assert model.recognize(AUDIO).text == TEXT
     assert [phone.text for phone in model.align(AUDIO, TEXT).words[0].phones] == ["w", "u"]
-    grammar, lexicon = written(tmp_path / "g", "( < five | 七 | 九 | 零 > )"), tmp_path / "d"
-    model = asrkit.load_model(both, grammar=grammar, lexicon=written(lexicon, "five w u\n"))
+    grammar, lexicon = put(tmp_path / "g", "( < five | 七 | 九 | 零 > )"), tmp_path / "d"
+    model = asrkit.load_model(both, grammar=grammar, lexicon=put(lexicon, "five w u\n"))
     assert model.recognize(AUDIO).text == "five 七 九 零"
 
 
@@ -245,18 +241,18 @@ def test_a_damaged_model_names_its_file(word_model, tmp_path, name, damage):
 
 def test_a_newer_model_asks_for_an_upgrade(word_model, tmp_path):
     path = shutil.copytree(word_model, tmp_path / "model") / "model.json"
-    written(path, json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    put(path, json.dumps(json.loads(path.read_text()) | {"format": 99}))
     with pytest.raises(InputError, match="upgrade asrkit"):
         asrkit.load_model(path.parent)
 
 
 def test_htks_silence_may_have_any_name(word_model, tmp_path):
-    models = written(tmp_path / "m", (word_model / "hmmdefs").read_text().replace('"sil"', '"Q"'))
+    models = put(tmp_path / "m", (word_model / "hmmdefs").read_text().replace('"sil"', '"Q"'))
     dictionary = (DEMO / "lexicon.txt").read_text("utf-8").replace("] sil", "] Q")
-    files = {"config": word_model / "features.cfg", "lexicon": written(tmp_path / "d", dictionary)}
+    files = {"config": word_model / "features.cfg", "lexicon": put(tmp_path / "d", dictionary)}
     assert asrkit.load_htk_model(models, rate=RATE, **files).recognize(AUDIO).text == TEXT
     with pytest.raises(InputError, match="does not tell the sample rate"):
         asrkit.load_htk_model(models, **files)
-    files["config"] = written(tmp_path / "c", "TARGETKIND = MFCC_0\nTARGETRATE = 100000\n")
+    files["config"] = put(tmp_path / "c", "TARGETKIND = MFCC_0\nTARGETRATE = 100000\n")
     with pytest.raises(InputError, match="13 values of MFCC_0, but the models take 39"):
         asrkit.load_htk_model(models, rate=RATE, **files)

@@ -183,7 +183,7 @@ def test_bulk_reading_leaves_other_forms_alone(second):
     assert parse_rows([f"1.000000e+00 {second}"], 2) is None
 
 
-def random_models(names, seed):
+def models_with_every_tie(names, seed):
     """Mixtures of several sizes, with a tie of each kind that has no macro name."""
     random = np.random.default_rng(seed)
     models = prototype_set("PLP_0", 3, dict.fromkeys(names, left_to_right(2, skips=True)))
@@ -199,7 +199,7 @@ def random_models(names, seed):
 @given(st.lists(NAMES, min_size=2, max_size=4, unique=True), st.integers(0, 99), st.booleans())
 def test_models_round_trip(tmp_path_factory, names, seed, binary):
     path = tmp_path_factory.getbasetemp() / "round_trip"
-    models = random_models(names, seed)
+    models = models_with_every_tie(names, seed)
     write_models(path, models, binary)
     back = read_models([path])
     assert_same_models(back, models)
@@ -214,14 +214,14 @@ def test_models_round_trip(tmp_path_factory, names, seed, binary):
 
 @pytest.mark.parametrize("write", [write_models, save_models])
 def test_nan_is_never_written(tmp_path, write):
-    models = random_models("ab", 0)
+    models = models_with_every_tie("ab", 0)
     with pytest.raises(InputError, match="NaN"):
         write(tmp_path / "m", replace(models, means=models.means * np.nan))
     assert not (tmp_path / "m").exists()
 
 
 def test_archive_with_an_index_out_of_range_is_refused(tmp_path):
-    models = random_models("ab", 0)
+    models = models_with_every_tie("ab", 0)
     save_models(tmp_path / "m", replace(models, gaussian_mean=models.gaussian_mean + 99))
     with pytest.raises(InputError, match="damaged"):
         load_models(tmp_path / "m")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from text_helpers import put
 from trained_models import DEMO, SYLLABLES, demo_rows
 
 from asrkit.api import batches
@@ -31,11 +32,6 @@ def command(tmp_path, monkeypatch, capsys):
     return lambda *arguments: (run(list(map(str, arguments))), *capsys.readouterr())
 
 
-def write(name, text):
-    Path(name).write_text(text, "utf-8")
-    return name
-
-
 def read(name):
     return Path(name).read_text("utf-8")
 
@@ -48,7 +44,7 @@ def test_a_bad_file_is_named_and_the_rest_are_printed(command, word_model):
     soundfile.write("silent.wav", np.zeros(RATE), RATE)
     soundfile.write("short.wav", SAMPLES[4000:4100], RATE)
     soundfile.write("slow.wav", SAMPLES, 4000)
-    files = ["silent.wav", write("text.wav", "no audio"), "./a.wav", "slow.wav", "short.wav"]
+    files = ["silent.wav", put("text.wav", "no audio"), "./a.wav", "slow.wav", "short.wav"]
     status, out, err = command("recognize", word_model, *files, "absent.wav")
     assert (status, out) == (1, f"silent.wav\t\n./a.wav\t{TEXT}\nshort.wav\t\n")
     named = [line.split(": ")[1] for line in err.splitlines() if line.startswith("error")]
@@ -57,7 +53,7 @@ def test_a_bad_file_is_named_and_the_rest_are_printed(command, word_model):
 
 def test_order_and_words_do_not_depend_on_threads(command, word_model, monkeypatch):
     rows = sorted(demo_rows("test"), key=lambda row: row.id[::-1])  # speakers take turns
-    write("m.csv", "audio,speaker\n" + "".join(f"{row.audio},{row.speaker}\n" for row in rows))
+    put("m.csv", "audio,speaker\n" + "".join(f"{row.audio},{row.speaker}\n" for row in rows))
     status, out, _ = command("recognize", word_model, "m.csv", "--cores", 1)
     assert status == 0
     assert [line.split("\t")[0] for line in out.splitlines()] == [row.audio for row in rows]
@@ -98,7 +94,7 @@ def test_files_of_one_name_get_their_own_outputs(command, word_model):
 def test_sclite_scores_the_export_as_asrkit_does(command, word_model):
     rows = demo_rows("test")
     rows = [row._replace(words=row.words[1:] if i % 3 else ("一",)) for i, row in enumerate(rows)]
-    write("m.csv", "audio,speaker\n" + "".join(f"{row.audio},{row.speaker}\n" for row in rows))
+    put("m.csv", "audio,speaker\n" + "".join(f"{row.audio},{row.speaker}\n" for row in rows))
     out = command("recognize", word_model, "m.csv", "--output", "o", "--format", "trn")[1]
     heard = [line.split("\t")[1].split() for line in out.splitlines()]
     ours = score(zip([row.words for row in rows], heard, strict=True))
@@ -111,13 +107,13 @@ def test_sclite_scores_the_export_as_asrkit_does(command, word_model):
 
 
 def test_htks_triphones(command, phone_model):
-    lexicon = write("dict", "".join(f"{word} {units} sp\n" for word, units in SYLLABLES.items()))
+    lexicon = put("dict", "".join(f"{word} {units} sp\n" for word, units in SYLLABLES.items()))
     htk = [phone_model / "hmmdefs", "--htk-config", phone_model / "features.cfg"]
     htk += ["--model-list", phone_model / "hmmlist", "--lexicon", lexicon, "--sample-rate", RATE]
     expected = command("recognize", phone_model, "a.wav")[:2]
     assert expected == (0, f"a.wav\t{TEXT}\n")
     assert command("recognize", *htk, "a.wav")[:2] == expected
-    write("a.txt", TEXT)
+    put("a.txt", TEXT)
     assert command("align", *htk, ".", "--output", "o")[0] == 0
     assert [x[2] for x in spoken(read_textgrid(Path("o/a.TextGrid"))["phones"])[:2]] == ["w", "u"]
     status, _, err = command("recognize", phone_model / "hmmdefs", "a.wav")
@@ -127,7 +123,7 @@ def test_htks_triphones(command, phone_model):
 def test_a_segment_is_aligned_in_the_time_of_its_file(command, phone_model):
     soundfile.write("b.wav", np.concatenate([np.zeros(5 * RATE), SAMPLES, SAMPLES]), RATE)
     end = 5 + len(SAMPLES) / RATE
-    write("m.csv", f"id,audio,text,start,end\nwhole,a.wav,{TEXT},,\npart,b.wav,{TEXT},5,{end}\n")
+    put("m.csv", f"id,audio,text,start,end\nwhole,a.wav,{TEXT},,\npart,b.wav,{TEXT},5,{end}\n")
     assert command("align", phone_model, "m.csv", "--output", "o", *EVERY_FORMAT)[0] == 0
     whole, part = (read_textgrid(Path(f"o/{name}.TextGrid")) for name in ("whole", "part"))
     assert list(part) == ["words", "phones"]
@@ -143,7 +139,7 @@ def test_a_segment_is_aligned_in_the_time_of_its_file(command, phone_model):
 
 @pytest.mark.skipif(not shutil.which("praat"), reason="Praat is not installed")
 def test_praat_opens_the_alignment(command, phone_model):
-    write("a.txt", TEXT)
+    put("a.txt", TEXT)
     assert command("align", phone_model, ".", "--output", "o")[0] == 0
     script = [
         'Read from file: "o/a.TextGrid"',
@@ -151,14 +147,14 @@ def test_praat_opens_the_alignment(command, phone_model):
         'fives = Count intervals where: 1, "is equal to", "五"',
         'writeInfoLine: tier$, " ", fives',
     ]
-    arguments = ["praat", "--no-pref-files", "--run", write("read.praat", "\n".join(script))]
+    arguments = ["praat", "--no-pref-files", "--run", put("read.praat", "\n".join(script))]
     assert subprocess.check_output(arguments, text=True).split() == ["phones", "1"]
 
 
 def test_align_lists_suspects_and_names_what_it_cannot_do(command, word_model):
     texts = {"good": TEXT, "wrong": "五 二 九 零", "unknown": "五 cat", "long": "五 " * 200}
     rows = "".join(f"{name},a.wav,{text}\n" for name, text in texts.items())
-    write("m.csv", f"id,audio,text\n{rows}lost,absent.wav,五\n")
+    put("m.csv", f"id,audio,text\n{rows}lost,absent.wav,五\n")
     status, out, err = command("align", word_model, "m.csv", "--output", "o")
     assert status == 1
     assert sorted(path.stem for path in Path("o").glob("*.TextGrid")) == ["good", "wrong"]
@@ -173,7 +169,7 @@ def test_align_lists_suspects_and_names_what_it_cannot_do(command, word_model):
 def test_align_never_overwrites_the_corpus(command, word_model, corpus):
     write_textgrid(Path("a.TextGrid"), {"words": [(0.1, 1.0, TEXT)]}, len(SAMPLES) / RATE)
     if corpus == "m.csv":
-        write(corpus, f"audio,text\na.wav,{TEXT}\n")
+        put(corpus, f"audio,text\na.wav,{TEXT}\n")
     Path("link").symlink_to(".")
     before = read("a.TextGrid")
     status, _, err = command("align", word_model, corpus, "--output", "link")
@@ -182,7 +178,7 @@ def test_align_never_overwrites_the_corpus(command, word_model, corpus):
 
 
 def test_align_keeps_to_its_folder_and_spares_the_manifest(command, word_model):
-    before = read(write("words.csv", f"id,audio,text\n../a,a.wav,{TEXT}\n"))
+    before = read(put("words.csv", f"id,audio,text\n../a,a.wav,{TEXT}\n"))
     status, _, err = command("align", word_model, "words.csv", "--output", ".", *EVERY_FORMAT)
     assert (status, read("words.csv")) == (1, before)
     assert "the id ../a cannot name a file" in err
@@ -194,7 +190,7 @@ def test_init_copies_the_demo_and_overwrites_nothing(command):
     assert (status, "cd 'my run'" in out) == (0, True)
     assert read("my run/config.yaml") == read(DEFAULT_CONFIG)
     assert command("init", "my run")[0] == 0
-    write("my run/config.yaml", "mine")
+    put("my run/config.yaml", "mine")
     status, _, err = command("init", "my run")
     assert (status, read("my run/config.yaml"), "config.yaml: exists" in err) == (1, "mine", True)
     assert len(list(Path("my run/data/demo/audio").iterdir())) == len(list(DEMO.glob("audio/*")))
