@@ -63,7 +63,8 @@ class RecordingCache:
             if isinstance(result, str):
                 faults[path] = result
             else:
-                (self._stamps[path], seen[path]), self._is_changed = result, True
+                self._stamps[path], seen[path] = result
+                self._is_changed = True
             if progress:
                 progress(done, len(unread))
         return {path: seen[path] for path in paths if path not in faults}, faults
@@ -110,11 +111,12 @@ def _inspect_batch(paths: list[str]) -> list[Finding]:
 def _inspect(path: str) -> Finding:
     try:
         stamp = file_stamp(path)  # first, so that a change during the reading shows
+    except (OSError, ValueError) as error:
+        return f"cannot be read: {getattr(error, 'strerror', error)}; correct the path"
+    try:
         samples, rate, channels = read_audio(Path(path))
     except InputError as error:
         return "; ".join(problem.message for problem in error.problems)
-    except (OSError, ValueError) as error:
-        return f"cannot be read: {getattr(error, 'strerror', error)}; correct the path"
     digest = xxh3_128(repr(float(rate)).encode())
     clipped = 0
     for start in range(0, len(samples), BLOCK_SAMPLES):

@@ -70,9 +70,10 @@ class Transcripts:
         texts = ("".join(spelt[start:end]) for start, end in pairwise(self._starts))
         return zip(self.numbers, texts, strict=True)
 
-    def row(self, name: str, other_words: Sequence[str] | None = None) -> Row:
-        fold = self._folds.item(self.numbers[name])
-        return Row(other_words or self.words(name), fold, self._segments.get(name, ()))
+    def row(self, name: str) -> Row:
+        return Row(
+            self.words(name), self._folds.item(self.numbers[name]), self._segments.get(name, ())
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -152,13 +152,11 @@ def _audio_shards(
     """A row is group, id, path, start, end, digest and seconds. A group stays in one shard."""
     seconds = list(map(intake.seconds, rows))
     audio: dict[int, list] = defaultdict(list)
-    totals: dict[int, float] = defaultdict(float)
     for u, group, duration in zip(rows, speaker_groups(rows, seconds), seconds, strict=True):
         shard = stable_hash(group or u.id) % shards
         digest = intake.recordings[u.audio].digest
         audio[shard].append((group or "", u.id, u.audio, u.start, u.end, digest, duration))
-        totals[shard] += duration
-    return {shard: (sorted(audio[shard]), totals[shard]) for shard in audio}
+    return {shard: (sorted(own), sum(row[-1] for row in own)) for shard, own in audio.items()}
 
 
 def _references(intake: Intake, rows: list[Utterance]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from asrkit.stages.archives import VALUE
 from asrkit.stages.call import Call
 from asrkit.training.chunks import chunk_ranges
 
-BATCH_SECONDS = 130
+BATCH_SECONDS = 130  # about 4 MB of samples at 16 kHz
 
 
 def run(call: Call) -> str:
@@ -25,8 +25,9 @@ def run(call: Call) -> str:
     rows = read_json(call.input("audio"))
 
     def analyse(batch: range) -> Frames:
-        with taking_turns(len(batch)):
-            recordings = [read_audio(Path(rows[i][2]), *rows[i][3:5]) for i in batch]
+        own = rows[batch.start : batch.stop]
+        with taking_turns(len(own)):
+            recordings = [read_audio(Path(path), start, end) for _, _, path, start, end, *_ in own]
             if speed == 1 and all(each.rate == rate for each in recordings):
                 return compute_together(recordings, settings)
         # Resampling lets go of the GIL for long, so it needs no turn.
@@ -35,7 +36,7 @@ def run(call: Call) -> str:
 
     frames: list[int] = []
     digest, progress = xxh3_128(), Progress(call.name)
-    batches = chunk_ranges([row[6] for row in rows], BATCH_SECONDS)
+    batches = chunk_ranges([seconds for *_, seconds in rows], BATCH_SECONDS)
     with replacing(call.outputs["values"]) as file:
         for batch in ordered_map(analyse, batches, call.threads):
             values = np.ascontiguousarray(batch.values, VALUE).data

@@ -23,7 +23,10 @@ def run(call: Call) -> str:
         for word in sorted(_with_choices(transcripts.lexicon))
         for number, each in enumerate(transcripts.lexicon[word])
     }
-    rows = ((name, transcripts.row(name, chosen.get(name))) for name in transcripts.numbers)
+    rows = (
+        (name, row._replace(words=chosen.get(name, row.words)))
+        for name, row in transcripts.rows.items()
+    )
     write_transcripts(call, as_columns(transcripts.lexicon | variants, rows))
     return f"chose among the pronunciations in {len(chosen):,} utterances"
 

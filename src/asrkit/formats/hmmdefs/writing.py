@@ -101,9 +101,7 @@ class _Formatter:
 
     def __init__(self, models: ModelSet, form: type[_Text]) -> None:
         self.models, self.tag, self.rows = models, form.tag, form.rows
-        self.names: dict[str, dict[int, str]] = {letter: {} for letter in _PART_NAMES}
-        for (letter, index), name in macro_names(models).items():
-            self.names[letter][index] = name
+        self.names = sorted(macro_names(models).items())
         self.defined: dict[tuple[str, str], bytes] = {}
 
     def definitions(self) -> dict[tuple[str, str], bytes]:
@@ -121,9 +119,10 @@ class _Formatter:
         return self.defined
 
     def set_aside(self, letter: str, bodies: list[bytes]) -> list[bytes]:
-        for index, name in sorted(self.names[letter].items()):
-            reference = _macro(letter, name)
-            self.defined[letter, name], bodies[index] = reference + bodies[index], reference
+        for (kind, index), name in self.names:
+            if kind == letter:
+                reference = _macro(letter, name)
+                self.defined[letter, name], bodies[index] = reference + bodies[index], reference
         return bodies
 
     def vectors(self, tag: str, values: np.ndarray) -> list[bytes]:
