@@ -33,9 +33,9 @@ def test_an_error_in_a_child_is_raised_here(capfd):
 
 def test_the_work_of_a_child_that_cannot_start_is_done_here(monkeypatch):
     monkeypatch.setenv("PYTHONHOME", os.devnull)
-    more_than_a_pipe_holds = [bytes([n]) * 100_000 for n in range(4)]
-    results = map_in_processes(bytes.upper, more_than_a_pipe_holds, 2, 1, Mock())
-    assert [*results] == more_than_a_pipe_holds
+    more_than_a_pipe_holds = [letter * 100_000 for letter in "abcd"]
+    results = map_in_processes(str.upper, more_than_a_pipe_holds, 2, 1, Mock())
+    assert [*results] == [letter * 100_000 for letter in "ABCD"]
 
 
 def test_a_module_in_the_working_folder_is_not_run(tmp_path, monkeypatch):
