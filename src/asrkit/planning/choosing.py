@@ -100,11 +100,8 @@ def finish(build: Builder, team: Team) -> Job:
     inputs = _roles(team, slice(-1, None))
     inputs |= {"task": build.tasks()[-1], "description": build.files["task.json"]}
     model = build.add("final", "", inputs, build.settings.decoding.model_dump()).output("checksums")
-    audit = build.add(
-        "audit", "audit", {"model": model, "labels": build.labels}, archives=build.archives("train")
-    )
     results: dict[str, Source] = {
-        "doubts": audit.output("doubts"),
+        "doubts": _audit(build, team.systems["main"], model),
         "model": model,
         "passes": Lineage(model, MODEL_STAGES, "record"),
         "trials": Lineage(model, ("tune",), "scores"),
@@ -120,3 +117,13 @@ def finish(build: Builder, team: Team) -> Job:
         results["test"] = build.add("score", "test", scored).output("scores")
     shown = build.settings.model_dump(mode="json", exclude=set(OF_THE_WHOLE_RUN))
     return build.add("summary", "", results, {"settings": shown})
+
+
+def _audit(build: Builder, step: Step, model: Output) -> Output:
+    """Adds the audit of every train and dev row. `step` has the counts that `model` lacks."""
+    inputs: dict[str, Source] = {"model": model, "main": step.systems[-1], "labels": build.labels}
+    if dev := build.archives("dev"):
+        inputs["references"] = build.files["dev.json"]
+    settings = {"copies": len(step.speeds)}
+    archives = build.archives("train") + dev
+    return build.add("audit", "audit", inputs, settings, archives).output("doubts")

@@ -47,7 +47,7 @@ def measurer(call: Call) -> Measurer:
             }
         return tally
 
-    return Measurer(measure)
+    return Measurer(measure, transcripts.rows)
 
 
 def _worst_first(words: Level) -> list[int]:
