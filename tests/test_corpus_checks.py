@@ -117,6 +117,31 @@ def test_low_rate_and_nothing_to_train_on(tmp_path):
     assert "every training transcript is empty" in str(check(tmp_path, ["a.wav,"]).problems)
 
 
+def check_rates(folder, rates, split="", **options):
+    names = [noise_wav(folder / f"{n}.wav", rate).name for n, rate in enumerate(rates)]
+    rows = [f"{name},x" for name in names[:-1]]
+    return check(folder, [*rows, f"{names[-1]},x,{split}"], **options)
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_a_few_files_do_not_lower_the_rate_unasked(tmp_path, split):
+    rates = [16000] * 10 + [11025, 8000]
+    (problem,) = check_rates(tmp_path, rates, split).problems
+    for part in "2 files", "10.wav", "11.wav", "remove them", "set sample_rate to 8000":
+        assert part in problem.message
+    asked = check_rates(tmp_path, rates, split, sample_rate=8000)
+    assert (asked.problems, asked.rate) == ([], 8000)
+    assert run(["check", str(tmp_path)]) == 1
+    assert run(["check", str(tmp_path), "--sample-rate", "8000"]) == 0
+
+
+@pytest.mark.parametrize("rates", [[16000] * 6 + [8000] * 3, [48000] * 9 + [16000]])
+def test_a_mixed_corpus_trains_at_its_lowest_rate(tmp_path, rates):
+    found = check_rates(tmp_path, rates)
+    assert (found.problems, found.rate) == ([], rates[-1])
+    assert f"{len(rates) - 1}.wav" in found.warnings[0].message
+
+
 def test_cache_notices_a_file_of_the_same_size_and_date(tmp_path):
     def checked():
         read = []

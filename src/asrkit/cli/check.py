@@ -26,14 +26,22 @@ _FILE = click.Path(path_type=Path)
 @click.option("--lexicon", type=_FILE, help="Pronunciations. Default: each word is its own unit.")
 @click.option("--grammar", type=_FILE, help="An HTK grammar or SLF network to check as well.")
 @click.option("--encoding", default="utf-8", metavar="NAME", help="Of manifests and transcripts.")
-def command(corpus: str, lexicon: Path | None, grammar: Path | None, encoding: str) -> None:
+@click.option(
+    "--sample-rate",
+    type=click.IntRange(min=1),
+    metavar="HZ",
+    help="The setting sample_rate, if training will be given one.",
+)
+def command(
+    corpus: str, lexicon: Path | None, grammar: Path | None, encoding: str, sample_rate: int | None
+) -> None:
     """Find what stands in the way of training on CORPUS, a manifest or a folder.
 
     The exit status is 0 only if nothing does.
     """
     loaded = load_corpus(CorpusSettings(corpus, encoding=encoding))
     pronunciations, network, unreadable = _read_task(lexicon or loaded.lexicon, grammar)
-    checked = _check(loaded, pronunciations, network)
+    checked = _check(loaded, pronunciations, network, sample_rate)
     _print_splits(loaded.utterances, checked.recordings)
     _print_audio(list(checked.recordings.values()))
     _print_words(loaded.utterances, pronunciations)
@@ -61,7 +69,9 @@ def _read_task(
     return lexicon, network if lexicon_is_sound else None, problems
 
 
-def _check(corpus: Corpus, lexicon: Lexicon | None, network: WordNetwork | None) -> Checked:
+def _check(
+    corpus: Corpus, lexicon: Lexicon | None, network: WordNetwork | None, sample_rate: int | None
+) -> Checked:
     from rich.console import Console
     from rich.progress import Progress
 
@@ -72,6 +82,7 @@ def _check(corpus: Corpus, lexicon: Lexicon | None, network: WordNetwork | None)
             corpus,
             lexicon,
             network=network,
+            sample_rate=sample_rate,
             threads=available_cores(),
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )

@@ -1,9 +1,10 @@
 """Everything that stands in the way of training, found at once and before it starts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from asrkit.corpus.rates import choose_rate
 from asrkit.corpus.recordings import Progress, Recording, RecordingCache
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
 from asrkit.corpus.vocabulary_checks import check_vocabulary
@@ -20,6 +21,8 @@ class Checked(NamedTuple):
     problems: list[Problem]  # these stop training
     warnings: list[Problem]
     recordings: dict[str, Recording]  # by `Utterance.audio`; only the files that can be read
+    utterances: list[Utterance]  # those that a run uses
+    rate: float  # to train at
 
 
 def check_corpus(
@@ -39,12 +42,13 @@ def check_corpus(
     word_problems, word_warnings = check_vocabulary(
         utterances, lexicon, network.vocabulary if network else ()
     )
+    rate = choose_rate(utterances, recordings, sample_rate)
     problems = [
         *corpus.problems,
         *id_problems(utterances),
         *_audio_problems(utterances, faults),
         *_time_problems(utterances, recordings),
-        *_rate_problems(recordings, sample_rate),
+        *rate.problems,
         *_shared_audio(utterances, recordings, "test"),
         *word_problems,
     ]
@@ -55,9 +59,10 @@ def check_corpus(
         *word_warnings,
         *_empty_transcripts(utterances),
         *_shared_audio(utterances, recordings, "dev"),
+        *rate.warnings,
         *_recording_warnings(recordings),
     ]
-    return Checked(problems, warnings, recordings)
+    return Checked(problems, warnings, recordings, utterances, rate.rate)
 
 
 def _at(utterance: Utterance, message: str) -> Problem:
@@ -127,18 +132,6 @@ def _segment_faults(utterance: Utterance, length: float) -> Iterator[str]:
             reached, previous = end, segment
 
 
-def _rate_problems(recordings: dict[str, Recording], needed: float | None) -> Iterator[Problem]:
-    if needed is None:
-        return
-    for path, recording in recordings.items():
-        if recording.rate < needed:
-            yield Problem(
-                f"is sampled at {recording.rate:g} Hz, below the {needed:g} Hz asked for;"
-                f" set the sample rate to {recording.rate:g}, or leave the file out",
-                path,
-            )
-
-
 def _shared_audio(
     utterances: Sequence[Utterance], recordings: dict[str, Recording], split: str
 ) -> Iterator[Problem]:
@@ -186,10 +179,6 @@ def _empty_transcripts(utterances: Sequence[Utterance]) -> Iterator[Problem]:
 
 
 def _recording_warnings(recordings: dict[str, Recording]) -> Iterator[Problem]:
-    rates = Counter([recording.rate for recording in recordings.values()])
-    if len(rates) > 1:
-        listed = ", ".join(f"{count} at {rate:g} Hz" for rate, count in sorted(rates.items()))
-        yield Problem(f"the files have mixed sample rates ({listed}); the higher are resampled")
     for path, recording in recordings.items():
         if recording.clipped > CLIPPED_SHARE:
             yield Problem(f"{recording.clipped:.1%} of the samples are clipped", path)

@@ -1,13 +1,14 @@
 """What every importer returns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from asrkit.errors import Problem
 from asrkit.formats.utterance import HELD_BACK, SPLITS, Segment, Utterance
 
-__all__ = ["HELD_BACK", "SPLITS", "TRAINING_SPLITS", "Corpus", "Segment", "Utterance"]
+__all__ = ["HELD_BACK", "SPLITS", "TRAINING_SPLITS", "Corpus", "Segment", "Utterance", "name_some"]
 
 TRAINING_SPLITS = frozenset({None, "train", HELD_BACK})
 
@@ -18,3 +19,9 @@ class Corpus(NamedTuple):
     problems: list[Problem]  # met in importing; reported together with those of the check
     warnings: Sequence[Problem] = ()
     was_searched: bool = False  # its audio was found in folders, and not named by a list
+
+
+def name_some(names: Collection[str], most: int = 20) -> str:
+    """The culprits of one cause, for one message."""
+    listed = ", ".join(islice(names, most))
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed

@@ -102,7 +102,6 @@ def _take_in(
     grammar = attempt(_read_grammar, settings.grammar)
     lm_words = attempt(_read_lm_words, None if settings.lm == "bigram" else settings.lm)
     questions = attempt(_read_questions, settings.tying.questions)
-    training = [u for u in corpus.utterances if u.split in TRAINING_SPLITS]
     checked = check_corpus(
         corpus,
         lexicon,
@@ -112,24 +111,20 @@ def _take_in(
         threads=available_cores(),
         progress=Progress("reading audio"),
     )
-    rates = {checked.recordings[u.audio].rate for u in training if u.audio in checked.recordings}
-    rate = settings.sample_rate or min(rates, default=0.0)
     intake = Intake(
-        corpus.utterances,
+        checked.utterances,
         checked.recordings,
         lexicon,
         lexicon_path,
         grammar,
         lm_words or (),
         questions or (),
-        rate,
+        checked.rate,
     )
     if not fold:
         reader.warn(checked.warnings)
     problems += checked.problems
-    if not settings.sample_rate:
-        problems += _rate_problems(intake)
-    if training and lexicon_is_sound:
+    if intake.training and lexicon_is_sound:
         problems += _recipe_problems(intake, settings)
     raise_problems(problems)
     return intake
@@ -163,18 +158,6 @@ def _read_questions(path: Path) -> Sequence[tuple[str, tuple[str, ...]]]:
     if not (questions := read_questions(path)):
         raise InputError("holds no QS lines; add questions, or leave tying.questions out", path)
     return questions
-
-
-def _rate_problems(intake: Intake) -> list[Problem]:
-    return [
-        Problem(
-            f"its {recording.rate:g} Hz cannot serve models trained at {intake.rate:g} Hz;"
-            f" set sample_rate to {recording.rate:g}",
-            path,
-        )
-        for path, recording in intake.recordings.items()
-        if recording.rate < intake.rate
-    ]
 
 
 def _recipe_problems(intake: Intake, settings: Settings) -> list[Problem]:
