@@ -9,12 +9,13 @@ import click
 
 from asrkit.corpus.checks import Checked, check_corpus
 from asrkit.corpus.lexicon import known_pronunciations
+from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.recordings import Recording
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.utterances import SPLITS, TRAINING_SPLITS, Corpus, Utterance
 from asrkit.errors import Problem, noting, raise_problems
-from asrkit.formats.dictionary import Lexicon, read_dictionary
+from asrkit.formats.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.parallel import available_cores
 
@@ -59,7 +60,7 @@ def _read_task(
     lexicon = network = None
     problems: list[Problem] = []
     with noting(problems):
-        lexicon = read_dictionary(lexicon_path) if lexicon_path else None
+        lexicon = read_lexicon(lexicon_path) if lexicon_path else None
     lexicon_is_sound = not problems
     if grammar_path:
         from asrkit.formats.networks import read_network

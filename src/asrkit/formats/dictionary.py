@@ -1,7 +1,8 @@
 """Pronouncing dictionaries: `WORD [output] probability unit unit ...` on each line."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,35 +28,50 @@ class Pronunciation(NamedTuple):
 
 
 Lexicon = dict[str, list[Pronunciation]]
+Entry = tuple[int, str, Pronunciation]  # the line's number, and the word
 
 
 def read_dictionary(
     path: Path, *, raw: bool = False, header_marks: str = "", header_lines: int = 0
 ) -> Lexicon:
-    """With `raw`, quotes and backslashes are letters.
+    """A dictionary as HTK reads it. With `raw`, quotes and backslashes are letters.
 
     The first `header_lines` are skipped, and then those that start with one of `header_marks`.
     `;;;` starts a comment line anywhere.
     """
+    lines = dropwhile(
+        lambda line: line[0] <= header_lines or line[1].startswith((";;;", *header_marks)),
+        numbered_lines(path, DICTIONARY_LIMIT),
+    )
+    problems: list[Problem] = []
+    lexicon = as_lexicon(parse_entries(lines, path, problems, raw))
+    raise_problems(problems)
+    return lexicon
+
+
+def parse_entries(
+    lines: Iterable[tuple[int, str]], path: Path, problems: list[Problem], raw: bool = False
+) -> Iterator[Entry]:
+    """Read numbered lines, and add what is wrong to `problems`."""
     split, name = (_PLAIN_FIELD.findall, str) if raw else (raw_fields, field_name)
-    lexicon: Lexicon = {}
-    problems = []
-    for number, line in numbered_lines(path, DICTIONARY_LIMIT):
-        in_header = number <= header_lines or (not lexicon and line[0] in header_marks)
-        if in_header or line.startswith(";;;"):
+    for number, line in lines:
+        if line.startswith(";;;"):
             continue
         word, *fields = split(line)
         if word[-1] == ")" and (variant := _VARIANT.fullmatch(word)):
             word = variant[1]
         try:
-            pronunciation = _pronunciation(fields, name)
+            yield number, name(word), _pronunciation(fields, name)
         except ValueError as error:
             problems.append(Problem(f"{word}: {error}", path, number))
-            continue
-        known = lexicon.setdefault(name(word), [])
+
+
+def as_lexicon(entries: Iterable[Entry]) -> Lexicon:
+    lexicon: Lexicon = {}
+    for _, word, pronunciation in entries:
+        known = lexicon.setdefault(word, [])
         if pronunciation not in known:
             known.append(pronunciation)
-    raise_problems(problems)
     return lexicon
 
 

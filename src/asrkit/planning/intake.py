@@ -10,12 +10,13 @@ from typing import TypeVar
 
 from asrkit.corpus.checks import check_corpus
 from asrkit.corpus.lexicon import SILENCE, is_silence, known_pronunciations
+from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.corpus.loading import attach_segments, load_corpus
 from asrkit.corpus.recordings import Recording, RecordingCache
 from asrkit.corpus.splits import fold_splits
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
-from asrkit.formats.dictionary import Lexicon, read_dictionary
+from asrkit.formats.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.parallel import available_cores
 from asrkit.planning.experiments import Trial
@@ -97,7 +98,7 @@ def _take_in(
     if settings.recipe == "isolated":
         corpus = corpus._replace(utterances=attach_segments(corpus.utterances))
     lexicon_path = Path(settings.lexicon) if settings.lexicon else corpus.lexicon
-    lexicon = attempt(read_dictionary, lexicon_path)
+    lexicon = attempt(read_lexicon, lexicon_path)
     lexicon_is_sound = not problems
     grammar = attempt(_read_grammar, settings.grammar)
     lm_words = attempt(_read_lm_words, None if settings.lm == "bigram" else settings.lm)
