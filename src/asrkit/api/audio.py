@@ -10,6 +10,7 @@ from asrkit.features import extraction
 from asrkit.features.front_end import FrontEnd
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import FULL_SCALE, HIGHEST_RATE, LOWEST_RATE, Audio, read_audio
+from asrkit.formats.channels import to_mono
 
 AnyPath = str | PathLike[str]
 AudioSource = AnyPath | np.ndarray
@@ -59,7 +60,7 @@ def mono_samples(samples: np.ndarray) -> np.ndarray:
             f" with at most {MAX_CHANNELS} channels"
         )
     scaled = _on_16_bit_scale(samples)
-    return scaled if scaled.ndim == 1 else scaled.mean(axis=1, dtype=np.float32)
+    return scaled if scaled.ndim == 1 else to_mono(scaled)
 
 
 def _on_16_bit_scale(samples: np.ndarray) -> np.ndarray:

@@ -1,22 +1,27 @@
-"""Audio files. Plain 16-bit samples are read directly, and everything else by soundfile."""
+"""Audio files. Plain 16-bit samples are read directly, and others by soundfile or PyAV."""
 
 import os
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import FileIO
+from functools import lru_cache
+from io import BytesIO, FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from asrkit.errors import InputError
-from asrkit.formats.files import write_bytes
+from asrkit.formats.audio_faults import cut_short, damaged
+from asrkit.formats.channels import BLOCK_FRAMES, IN_PHASE, Channel, to_mono
+from asrkit.formats.files import file_stamp, write_bytes
+from asrkit.formats.mpeg_audio import decoded_blocks, mpeg_container
+from asrkit.formats.wav import find_wav_data, is_placeholder
 
 AUDIO_SUFFIXES = frozenset({
-    ".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".mp3", ".nist", ".oga", ".ogg", ".opus",
-    ".rf64", ".sig", ".snd", ".sph", ".w64", ".wav", ".wave",
+    ".aac", ".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".m4a", ".mp3", ".nist", ".oga",
+    ".ogg", ".opus", ".rf64", ".sig", ".snd", ".sph", ".w64", ".wav", ".wave",
 })  # fmt: skip
 SAMPLE_LIMIT = 1 << 31  # in all channels together: 37 hours of mono at 16 kHz
 BATCH_SAMPLES = 1 << 23  # enough to hold at once; a few small files may decode to far more
@@ -26,15 +31,12 @@ HTK_TICKS = 1e7  # HTK counts time in units of 100 ns
 
 _PEAK_LIMIT = 256  # times full scale
 _HEAD_BYTES = 4096
-_BLOCK_SAMPLES = 1 << 20
-_CHUNK_LIMIT = 1000
 # How libsndfile's log tells of a file that ends early.
 _SHORTFALL = re.compile(
     r"(?:SSND|[Dd]ata(?: Size)?|[Rr]iff(?: size)?) *: (\d+) \(should be (\d+)\)"
 )
 _NO_END = re.compile(r"lacks an end-of-stream|ended unexpectedly|[Jj]unk after the last page")
-_MP3_SIZE = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
-_DAMAGED = "is cut short or damaged; copy or export it again"
+_AUDIO_HEADER = re.compile(rb"(?:RIFF|RF64)....WAVE|FORM....AIF|NIST_1A|fLaC|OggS", re.DOTALL)
 
 
 class AudioInfo(NamedTuple):
@@ -65,13 +67,20 @@ class _Layout(NamedTuple):
     byte_order: str
 
 
+class _ForSoundfile(NamedTuple):
+    file: bytes | BytesIO  # the path, or a copy with a mended header
+    head: bytes
+
+
 def audio_info(path: Path) -> AudioInfo:
-    """Reads the header, and of a FLAC file also the end, to see that it is whole."""
+    """Reads the header, and as much more as it takes to know the length and that it is whole."""
     with open_binary(path) as file:
-        head = file.read(_HEAD_BYTES)
-        if layout := _plain_layout(file, head, path):
-            return _checked(layout.info, path)
-    with _decoder(path, head) as (_, info):
+        source = _recognise(file, path, None)
+    if isinstance(source, _Layout):
+        return _checked(source.info, path)
+    if isinstance(source, str):
+        return _decode_whole(path, file_stamp(path), source, IN_PHASE)[1]
+    with _decoder(source, path) as (_, info):
         return info
 
 
@@ -80,34 +89,35 @@ def read_audio(
     start: float | None = None,
     end: float | None = None,
     *,
-    channel: int | None = None,
+    channel: Channel = IN_PHASE,
     raw: RawFormat | None = None,
     span: tuple[int, int] | None = None,
 ) -> Audio:
     """The audio from `start` to `end` seconds, or from the first to the last sample of `span`.
 
-    Channels are averaged unless one is chosen.
+    `channel` is as for `to_mono`. `raw` does not apply to a file that starts with an audio header,
+    unless it says how much to skip.
     """
+
+    def part(info: AudioInfo) -> tuple[int, int]:
+        return _by_number(info, span, path) if span else _by_time(info, start, end, path)
+
     with open_binary(path) as file:
-        head = file.read(_HEAD_BYTES)
-        if layout := _raw_layout(file, raw) if raw else _plain_layout(file, head, path):
-            info = _checked(layout.info, path)
-            first, count = (
-                _by_number(info, span, path) if span else _by_time(info, start, end, path)
-            )
-            file.seek(layout.offset + 2 * first * info.channels)
+        source = _recognise(file, path, raw)
+        if isinstance(source, _Layout):
+            first, count = part(info := _checked(source.info, path))
+            file.seek(source.offset + 2 * first * info.channels)
             frames = np.empty((count, info.channels), np.int16)
             read_into(file, frames, path)
-            if not np.dtype(layout.byte_order + "i2").isnative:
+            if not np.dtype(source.byte_order + "i2").isnative:
                 frames.byteswap(inplace=True)
-            return Audio(_mono(frames, channel), info.rate, info.channels)
-    with _decoder(path, head) as (sound, info):
-        first, count = _by_number(info, span, path) if span else _by_time(info, start, end, path)
-        sound.seek(first)
-        samples = _decode(sound, count, channel, path)
-        if len(samples) < count and sound.format != "MP3":  # whose length may be an estimate
-            raise _cut_short(path)
-        return Audio(samples, info.rate, info.channels)
+            return Audio(to_mono(frames, channel), info.rate, info.channels)
+    if isinstance(source, str):
+        whole, info = _decode_whole(path, file_stamp(path), source, channel)
+        first, count = part(info)
+        return Audio(whole[first : first + count].copy(), info.rate, info.channels)
+    with _decoder(source, path) as (sound, info):
+        return Audio(_decode(sound, *part(info), channel, path), info.rate, info.channels)
 
 
 def write_wav(path: Path, audio: Audio) -> None:
@@ -145,14 +155,8 @@ def read_into(file: FileIO, array: np.ndarray, path: Path) -> None:
     room = array.reshape(-1).view(np.uint8).data
     while room:
         if not (count := file.readinto(room)):
-            raise _cut_short(path)
+            raise cut_short(path)
         room = room[count:]
-
-
-def _cut_short(path: Path) -> InputError:
-    return InputError(
-        "is cut short: it holds less than its header says; copy or export it again", path
-    )
 
 
 def _checked(info: AudioInfo, path: Path) -> AudioInfo:
@@ -194,129 +198,125 @@ def _by_time(
     return first, round(min(end, length) * info.rate) - first
 
 
-def _mono(frames: np.ndarray, channel: int | None) -> np.ndarray:
-    channels = frames.shape[1]
-    if channels == 1:
-        return frames[:, 0]
-    if channel is not None:
-        return frames[:, channel].copy()
-    mixed = frames[:, 0].astype(np.float32)
-    for other in range(1, channels):
-        mixed += frames[:, other]
-    mixed /= channels
-    return mixed
-
-
-def _raw_layout(file: FileIO, raw: RawFormat) -> _Layout:
-    samples = (file.seek(0, os.SEEK_END) - raw.header_bytes) // 2
-    return _Layout(AudioInfo(raw.rate, samples, 1), raw.header_bytes, raw.byte_order)
-
-
-def _plain_layout(file: FileIO, head: bytes, path: Path) -> _Layout | None:
+def _recognise(file: FileIO, path: Path, raw: RawFormat | None) -> _Layout | _ForSoundfile | str:
+    """How the file is to be read. A string is the container that PyAV decodes."""
+    head, size = file.read(_HEAD_BYTES), file.seek(0, os.SEEK_END)
     if not head:
         raise InputError("is empty (0 bytes); record or copy it again", path)
-    size = file.seek(0, os.SEEK_END)
+    if raw and (raw.header_bytes or not _AUDIO_HEADER.match(head)):
+        info = AudioInfo(raw.rate, (size - raw.header_bytes) // 2, 1)
+        return _Layout(info, raw.header_bytes, raw.byte_order)
     if head[:4] == b"RIFF" and head[8:12] == b"WAVE":
-        return _wav_layout(file, head, size, path)
-    if byte_order := {b"\0\2\0\0": ">", b"\2\0\0\0": "<"}.get(head[8:12]):  # HTK's own
+        found = _wav_source(file, head, size, path)
+        return found or _ForSoundfile(os.fsencode(path), head)
+    return (
+        _htk_layout(head, size, path)
+        or mpeg_container(file, head, path)
+        or _ForSoundfile(os.fsencode(path), head)
+    )
+
+
+def _htk_layout(head: bytes, size: int, path: Path) -> _Layout | None:
+    if byte_order := {b"\0\2\0\0": ">", b"\2\0\0\0": "<"}.get(head[8:12]):
         samples, period = struct.unpack_from(byte_order + "II", head)
         if 0 < period <= HTK_TICKS / LOWEST_RATE and head[:4] != b".snd":
             if 12 + 2 * samples > size:
-                raise _cut_short(path)
+                raise cut_short(path)
             return _Layout(AudioInfo(HTK_TICKS / period, samples, 1), 12, byte_order)
     return None
 
 
-def _wav_layout(file: FileIO, head: bytes, size: int, path: Path) -> _Layout | None:
-    at, description = 12, None
-    for _ in range(_CHUNK_LIMIT):
-        chunk = head[at : at + 24]
-        if len(chunk) < 24:
-            file.seek(at)
-            chunk = file.read(24)
-        if len(chunk) < 8:
-            raise _cut_short(path)
-        name, length = struct.unpack_from("<4sI", chunk)
-        at += 8
-        if name == b"data":
-            break
-        if name == b"fmt " and len(chunk) == 24:
-            description = struct.unpack_from("<HHIIHH", chunk, 8)
-        at += length + length % 2
-    else:
-        return None
-    never_set = length == 0 and int.from_bytes(head[4:8], "little") + 8 != size
-    if never_set or (length > size - at and _is_placeholder(length)):
-        length = size - at
-    if length > size - at:
-        raise _cut_short(path)
-    match description:
-        case (1, channels, rate, _, _, 16) if channels:
-            return _Layout(AudioInfo(rate, length // (2 * channels), channels), at, "<")
+def _wav_source(file: FileIO, head: bytes, size: int, path: Path) -> _Layout | _ForSoundfile | None:
+    match find_wav_data(file, head, size, path):
+        case ((1, channels, rate, _, _, 16), offset, length, _) if channels:
+            return _Layout(AudioInfo(rate, length // (2 * channels), channels), offset, "<")
+        case (_, offset, length, True):
+            if offset + length >= 1 << 32:
+                raise InputError("is past the 4 GB that a WAV header can state; split it", path)
+            file.seek(0)
+            mended = BytesIO(file.readall())
+            for at, value in (4, size - 8), (offset - 4, length):
+                mended.getbuffer()[at : at + 4] = struct.pack("<I", value)
+            return _ForSoundfile(mended, head)
     return None
 
 
-def _is_placeholder(length: int) -> bool:
-    """Programs that write to a pipe cannot know the length, and give one near 2^31 or 2^32."""
-    return 0x7EFF0000 <= length <= 0x80000000 or length >= 0xFFFF0000
+@lru_cache(maxsize=2)  # A manifest may ask for many parts of one long file.
+def _decode_whole(
+    path: Path, stamp: int, container: str, channel: Channel
+) -> tuple[np.ndarray, AudioInfo]:
+    """`stamp` keeps a file that has changed from being served from the cache."""
+    blocks, info = [], AudioInfo(0, 0, 1)
+    with open_binary(path) as file:
+        for block, rate in decoded_blocks(file, container, path):
+            info = _checked(AudioInfo(rate, info.samples + len(block), block.shape[1]), path)
+            blocks.append(_scaled_mono(block, channel, path))
+    _checked(info, path)
+    return np.concatenate(blocks), info
 
 
 @contextmanager
-def _decoder(path: Path, head: bytes) -> Iterator[tuple[Any, AudioInfo]]:
+def _decoder(source: _ForSoundfile, path: Path) -> Iterator[tuple[Any, AudioInfo]]:
     import soundfile
 
     try:
-        sound = soundfile.SoundFile(os.fsencode(path))
+        sound = soundfile.SoundFile(source.file)
     except (soundfile.SoundFileError, TypeError):  # TypeError: a name that ends in .raw
-        raise InputError(_why_unreadable(head), path) from None
+        raise _unreadable(source.head, path) from None
     with sound:
         try:
-            if _lacks_end(sound, head, path):
-                raise _cut_short(path)
+            if _lacks_end(sound, source.head):
+                raise cut_short(path)
             info = _checked(AudioInfo(sound.samplerate, sound.frames, sound.channels), path)
             if sound.format == "FLAC":
                 sound.seek(info.samples - 1)
                 if not len(sound.read(1)):
-                    raise _cut_short(path)
+                    raise cut_short(path)
             yield sound, info
         except (soundfile.SoundFileError, ValueError):  # ValueError: a seek went astray
-            raise InputError(_DAMAGED, path) from None
+            raise damaged(path) from None
 
 
-def _why_unreadable(head: bytes) -> str:
+def _unreadable(head: bytes, path: Path) -> InputError:
     if head.startswith(b"NIST") and b"shorten" in head:
-        return "is SPHERE audio packed by shorten; unpack it with sph2pipe"
+        return InputError("is SPHERE audio packed by shorten; unpack it with sph2pipe", path)
     if head.startswith((b"fLaC", b"OggS", b"caff", b"FORM")):
-        return _DAMAGED
-    return "is not audio in a readable format; convert it to WAV or FLAC"
+        return damaged(path)
+    return InputError("is not audio in a readable format; convert it to WAV or FLAC", path)
 
 
-def _lacks_end(sound: Any, head: bytes, path: Path) -> bool:
-    if sound.format == "MP3":
-        tag = _MP3_SIZE.search(head)
-        return tag is not None and int.from_bytes(tag[1]) > path.stat().st_size
+def _lacks_end(sound: Any, head: bytes) -> bool:
     if sound.format == "NIST":
-        stated = re.search(rb"sample_count -i (\d+)", head)
-        return stated is not None and int(stated[1]) > sound.frames * sound.channels
+        stated = re.search(rb"sample_count -i (\d+)", head)  # in each channel
+        return stated is not None and int(stated[1]) > sound.frames
     log = sound.extra_info
     sizes = [(int(stated), int(found)) for stated, found in _SHORTFALL.findall(log)]
-    short = any(stated > found and not _is_placeholder(stated) for stated, found in sizes)
+    short = any(stated > found and not is_placeholder(stated) for stated, found in sizes)
     return short or _NO_END.search(log) is not None
 
 
-def _decode(sound: Any, count: int, channel: int | None, path: Path) -> np.ndarray:
+def _decode(sound: Any, first: int, count: int, channel: Channel, path: Path) -> np.ndarray:
     """In blocks, so that memory holds one channel only."""
+    if sound.seekable():
+        sound.seek(first)
+    else:  # GSM and G.721
+        for passed in range(0, first, BLOCK_FRAMES):
+            sound.read(min(BLOCK_FRAMES, first - passed), "int16")
     samples, done = np.empty(count, np.float32), 0
     while done < count:
-        wanted = min(count - done, _BLOCK_SAMPLES // sound.channels)
-        block = sound.read(wanted, "float32", always_2d=True)
+        block = sound.read(min(count - done, BLOCK_FRAMES), "float32", always_2d=True)
         if not len(block):
-            break
-        if not np.abs(block).max() <= _PEAK_LIMIT:
-            raise InputError(
-                "holds samples that are NaN, infinite or far outside -1 to 1; export it again",
-                path,
-            )
-        samples[done : done + len(block)] = _mono(block, channel) * FULL_SCALE
+            if sound.format == "MP3":  # whose stated length may count the encoder's padding
+                break
+            raise cut_short(path)
+        samples[done : done + len(block)] = _scaled_mono(block, channel, path)
         done += len(block)
     return samples[:done]
+
+
+def _scaled_mono(block: np.ndarray, channel: Channel, path: Path) -> np.ndarray:
+    if not np.abs(block).max() <= _PEAK_LIMIT:
+        raise InputError(
+            "holds samples that are NaN, infinite or far outside -1 to 1; export it again", path
+        )
+    return to_mono(block, channel) * FULL_SCALE
