@@ -46,7 +46,7 @@ def test_every_fault_is_reported_at_once_with_its_line(tmp_path):
         "b.wav,x,,0.5,0.2,reversed": "not after start",
         "b.wav,x,,0,1500,long": "outside the audio",
         "b.wav,x,,2,,late": "outside the audio",
-        "b.wav,x,eval": "train, dev or test",
+        "b.wav,x,later": "train, dev or test",
         "b.wav,x,,,,../up": "cannot name a file",
         "c.wav,y x y": "y (2 times in training) is not in the lexicon",
     }
@@ -140,6 +140,42 @@ def test_a_mixed_corpus_trains_at_its_lowest_rate(tmp_path, rates):
     found = check_rates(tmp_path, rates)
     assert (found.problems, found.rate) == ([], rates[-1])
     assert f"{len(rates) - 1}.wav" in found.warnings[0].message
+
+
+def test_the_same_audio_in_dev_and_test(tmp_path):
+    (problem,) = check(tmp_path, ["a.wav,x", "b.wav,x,dev,,,d", "b.wav,x,test,,,t"]).problems
+    assert "t in test is the same audio as d in dev" in problem.message
+
+
+@pytest.mark.parametrize("levels", [[0], [497, 500, 502, 503], [-256, 0, 256]])
+def test_silent_files_are_named_together(tmp_path, levels):
+    for name in "s1", "s2", "scored", "pause":
+        write_wav(tmp_path / f"{name}.wav", Audio(np.resize(np.int16(levels), 8000), 8000))
+    write_wav(tmp_path / "faint.wav", Audio(np.resize(np.arange(-9, 9, dtype="i2"), 8000), 8000))
+    rows = ["faint.wav,x", "s1.wav,x", "s2.wav,x", "scored.wav,x,test", "pause.wav,"]
+    found = check(tmp_path, rows)
+    (problem,) = found.problems
+    assert problem.message.startswith(
+        f"2 training utterances are silent: {tmp_path}/s1.wav (manifest.csv:3), {tmp_path}/s2.wav"
+    )
+    assert f"1 dev or test utterance is silent: {tmp_path}/scored.wav" in str(found.warnings[0])
+    assert len(found.utterances) == len(rows)
+
+
+def test_a_few_short_training_rows_are_left_out_and_test_rows_never(tmp_path):
+    lexicon = lexicon_of(x="a b c d", y="a b c d")
+    rows = [f"a.wav,x,,,,{n}" for n in range(9)] + ["c.wav,x x,test,0,0.2"]
+    found = check(tmp_path, [*rows, "b.wav,x x,,0,0.2"], lexicon)
+    assert not found.problems
+    assert [u.id for u in found.utterances] == [*"012345678", "c"]
+    scored, trained = map(str, found.warnings)
+    assert f"too short for the words: {tmp_path}/c.wav" in scored
+    assert f"1 training utterance is too short for the words: {tmp_path}/b.wav" in trained
+    assert len(check(tmp_path, [*rows, "b.wav,x x,,0,0.25"], lexicon).utterances) == 11
+    many, only_example = [*rows[5:], "b.wav,x x,,0,0.2"], [*rows, "b.wav,x y,,0,0.2"]
+    for faulty in many, only_example:
+        (problem,) = check(tmp_path, faulty, lexicon).problems
+        assert "too short" in problem.message
 
 
 def test_cache_notices_a_file_of_the_same_size_and_date(tmp_path):

@@ -56,7 +56,7 @@ def test_parts_of_one_file_get_their_own_ids(tmp_path):
 def test_every_bad_row_is_named(tmp_path):
     bad = {
         ",x,,": "audio cell is empty",
-        "a.wav,x,eval,": "write train, dev or test",
+        "a.wav,x,later,": "write train, dev or test",
         "a.wav,x,,0:01": "in seconds",
         "a.wav,x,,nan": "in seconds",
         'a.wav,x,,"1,500"': "two readings",

@@ -43,9 +43,9 @@ def command(
     loaded = load_corpus(CorpusSettings(corpus, encoding=encoding))
     pronunciations, network, unreadable = _read_task(lexicon or loaded.lexicon, grammar)
     checked = _check(loaded, pronunciations, network, sample_rate)
-    _print_splits(loaded.utterances, checked.recordings)
+    _print_splits(checked.utterances, checked.recordings)
     _print_audio(list(checked.recordings.values()))
-    _print_words(loaded.utterances, pronunciations)
+    _print_words(checked.utterances, pronunciations)
     sys.stdout.flush()
     for warning in checked.warnings:
         print(f"warning: {warning}", file=sys.stderr)

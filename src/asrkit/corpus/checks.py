@@ -1,11 +1,12 @@
 """Everything that stands in the way of training, found at once and before it starts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from asrkit.corpus.rates import choose_rate
 from asrkit.corpus.recordings import Progress, Recording, RecordingCache
+from asrkit.corpus.unusable_audio import screen_audio
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
 from asrkit.corpus.vocabulary_checks import check_vocabulary
 from asrkit.errors import Problem
@@ -42,27 +43,30 @@ def check_corpus(
     word_problems, word_warnings = check_vocabulary(
         utterances, lexicon, network.vocabulary if network else ()
     )
+    screened = screen_audio(utterances, recordings, lexicon)
     rate = choose_rate(utterances, recordings, sample_rate)
     problems = [
         *corpus.problems,
         *id_problems(utterances),
         *_audio_problems(utterances, faults),
         *_time_problems(utterances, recordings),
+        *screened.problems,
         *rate.problems,
-        *_shared_audio(utterances, recordings, "test"),
+        *_shared_audio(utterances, recordings, "test", {*TRAINING_SPLITS, "dev"}),
         *word_problems,
     ]
     if not corpus.problems:  # rows that could not be imported may be the training rows
         problems += _training_problems(utterances)
     warnings = [
+        *screened.warnings,
         *corpus.warnings,
         *word_warnings,
         *_empty_transcripts(utterances),
-        *_shared_audio(utterances, recordings, "dev"),
+        *_shared_audio(utterances, recordings, "dev", TRAINING_SPLITS),
         *rate.warnings,
         *_recording_warnings(recordings),
     ]
-    return Checked(problems, warnings, recordings, utterances, rate.rate)
+    return Checked(problems, warnings, recordings, screened.kept, rate.rate)
 
 
 def _at(utterance: Utterance, message: str) -> Problem:
@@ -133,25 +137,30 @@ def _segment_faults(utterance: Utterance, length: float) -> Iterator[str]:
 
 
 def _shared_audio(
-    utterances: Sequence[Utterance], recordings: dict[str, Recording], split: str
+    utterances: Sequence[Utterance],
+    recordings: dict[str, Recording],
+    split: str,
+    others: Collection[str | None],
 ) -> Iterator[Problem]:
-    """Rows of `split` that are also trained on, under whatever file name."""
+    """Rows of `split` whose audio is also in one of the `others`, under whatever file name."""
     scored = [u for u in utterances if u.split == split and u.audio in recordings]
     if not scored:
         return
-    digests = {recordings[u.audio].digest for u in scored}
+    # Silent files are all alike, and are reported as silent.
+    digests = {each.digest for u in scored if not (each := recordings[u.audio]).is_silent}
     suspects = {path for path, recording in recordings.items() if recording.digest in digests}
-    trained = defaultdict(list)
+    elsewhere = defaultdict(list)
     for u in utterances:
-        if u.audio in suspects and u.split in TRAINING_SPLITS:
-            trained[recordings[u.audio].digest].append(u)
+        if u.audio in suspects and u.split in others:
+            elsewhere[recordings[u.audio].digest].append(u)
     for utterance in scored:
         recording = recordings[utterance.audio]
-        for other in trained.get(recording.digest, ()):
+        for other in elsewhere.get(recording.digest, ()):
             if _overlap(utterance, other, recording.seconds):
+                where = "dev" if other.split == "dev" else "train"
                 yield _at(
                     utterance,
-                    f"{utterance.id} in {split} is the same audio as {other.id} in train"
+                    f"{utterance.id} in {split} is the same audio as {other.id} in {where}"
                     f" ({_place(other)}), which flatters the score; remove one of them",
                 )
                 break

@@ -2,20 +2,27 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from asrkit.corpus.transcripts import TEXT_LIMIT, TRANSCRIPT_SUFFIXES, transcribe
-from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
+from asrkit.corpus.utterances import SPLITS, Corpus, Utterance, name_some
 from asrkit.errors import InputError, Problem, noting
 from asrkit.formats.audio import AUDIO_SUFFIXES
 from asrkit.formats.files import read_bytes
 from asrkit.formats.folders import STATE_FOLDER
+from asrkit.formats.utterance import SPLIT_NAMES
 
 # Text files of these names are no transcripts, unless audio has the same name.
 OTHER_TEXTS = frozenset(
     {"prompts", "lexicon", "dict", "dictionary", "gram", "grammar", "readme", "license"}
 )
+# These may hold sound, but a search does not take them for recordings.
+OTHER_MEDIA = frozenset({
+    ".3gp", ".amr", ".avi", ".gsm", ".m4b", ".mka", ".mkv", ".mov", ".mp2", ".mp4", ".pcm", ".raw",
+    ".shn", ".webm", ".wma", ".wv", ".wv1", ".wv2",
+})  # fmt: skip
+PHONE_SUFFIXES = (".m4a", ".aac")  # such a file is often kept beside its conversion
 _RANKS = {suffix.lower(): rank for rank, suffix in enumerate(TRANSCRIPT_SUFFIXES)}
 
 
@@ -54,6 +61,34 @@ def is_audio(path: Path) -> bool:
     return path.suffix.lower() in AUDIO_SUFFIXES
 
 
+def recordings_among(files: list[Path]) -> tuple[list[Path], list[Problem]]:
+    """The audio to use, and warnings that name the sound files which are passed over."""
+    audio = [path for path in files if is_audio(path)]
+    originals = [path for path in audio if path.suffix.lower() in PHONE_SUFFIXES]
+    converted = {path.with_suffix("") for path in {*audio} - {*originals}} if originals else set()
+    twins = dict.fromkeys(path for path in originals if path.with_suffix("") in converted)
+    media = [path for path in files if path.suffix.lower() in OTHER_MEDIA]
+    warnings = [
+        *_passed_over([*twins], "since other audio has the same name"),
+        *_passed_over(media, "unless it is converted to WAV or FLAC"),
+    ]
+    return [path for path in audio if path not in twins], warnings
+
+
+def _passed_over(paths: list[Path], reason: str) -> Iterator[Problem]:
+    if paths:
+        others = [*map(str, paths[1:])]
+        more = f"; likewise {len(others):,} more: {name_some(others, 20)}" if others else ""
+        yield Problem(f"is not used {reason}{more}", paths[0])
+
+
+def _split_of(folders: Sequence[str]) -> str | None:
+    """The splits' own names come first, so that `training/test` is test."""
+    names = [name.lower() for name in folders if name.lower() in SPLIT_NAMES]
+    names.sort(key=lambda name: (name not in SPLITS, name == "training"))
+    return SPLIT_NAMES[names[0]] if names else None
+
+
 def untranscribed(root: Path, audio: list[Path], speaker_folders: bool) -> list[Utterance]:
     """Ids are the files' stems; where those repeat, the folders below `root` are put in front."""
     stems = Counter(path.stem for path in audio)
@@ -61,19 +96,19 @@ def untranscribed(root: Path, audio: list[Path], speaker_folders: bool) -> list[
     utterances = []
     for path in audio:
         folders = path.parts[depth:-1]
-        split = next((name.lower() for name in folders if name.lower() in SPLITS), None)
-        named = [name for name in folders if name.lower() not in (*SPLITS, "sig", "wav")]
+        named = [name for name in folders if name.lower() not in (*SPLIT_NAMES, "sig", "wav")]
         speaker = named[0] if speaker_folders and named else None
         name = path.stem if stems[path.stem] == 1 else "-".join([*folders, path.stem])
-        utterances.append(Utterance(name, str(path), (), speaker, split))
+        utterances.append(Utterance(name, str(path), (), speaker, _split_of(folders)))
     return utterances
 
 
 def import_folder(root: Path, encoding: str, speaker_folders: bool, need_text: bool) -> Corpus:
     files = list_files(root)
-    audio = [path for path in files if is_audio(path)]
+    audio, warnings = recordings_among(files)
     if not audio:
-        raise InputError("holds no manifest.csv and no audio files (.wav, .flac, .sig, ...)", root)
+        message = "holds no manifest.csv and no audio files (.wav, .flac, .sig, ...)"
+        raise InputError("; ".join([message, *map(str, warnings)]), root)
     if root.name == "sig" and (root.parent / "lab").is_dir():
         files += list_files(root.parent / "lab")
     transcripts: dict[tuple[Path, str], Path] = {}
@@ -97,7 +132,7 @@ def import_folder(root: Path, encoding: str, speaker_folders: bool, need_text: b
         else:
             utterances.append(utterance)
     if not need_text:
-        return Corpus(utterances, None, problems)
+        return Corpus(utterances, None, problems, warnings)
     strays = [path for path in unused.values() if path.stem.lower() not in OTHER_TEXTS]
     audio_folders = {path.parent for path in audio}
     orphans = dict.fromkeys(path for path in strays if _is_orphan(path, audio_folders))
@@ -106,7 +141,8 @@ def import_folder(root: Path, encoding: str, speaker_folders: bool, need_text: b
         for path in orphans
     ]
     ignored = [path for path in strays if path not in orphans]
-    return Corpus(utterances, None, problems, list(_ignored_texts(ignored)), was_searched=True)
+    warnings += _passed_over(ignored, "since no audio has the same name")
+    return Corpus(utterances, None, problems, warnings, was_searched=True)
 
 
 def _is_orphan(path: Path, audio_folders: set[Path]) -> bool:
@@ -119,9 +155,3 @@ def _is_orphan(path: Path, audio_folders: set[Path]) -> bool:
         return b"\n" not in read_bytes(path, TEXT_LIMIT).strip()
     except InputError:
         return False
-
-
-def _ignored_texts(paths: list[Path]) -> Iterator[Problem]:
-    if paths:
-        others = f", like {len(paths) - 1} more such files" if len(paths) > 1 else ""
-        yield Problem(f"has no audio of its name, so it is not used{others}", paths[0])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from asrkit.corpus.folders import is_audio, list_files, locate, untranscribed
+from asrkit.corpus.folders import is_audio, list_files, locate, recordings_among, untranscribed
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import find_transcript, transcribe, with_labels
 from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
@@ -11,6 +11,7 @@ from asrkit.errors import InputError, Problem, noting
 from asrkit.formats.labels import read_labels
 from asrkit.formats.lists import read_script_lines
 from asrkit.formats.mlf import Mlf, read_mlf
+from asrkit.formats.utterance import SPLIT_NAMES
 
 LIST_SUFFIXES = (".scp", ".list", ".lst")
 FEATURE_SUFFIXES = (".mfc", ".mfcc", ".plp", ".fbank", ".fea")
@@ -29,7 +30,11 @@ def has_htk_layout(folder: Path) -> bool:
 
 
 def _usual_lists(folder: Path) -> dict[str, Path]:
-    named = [(split, folder / (split + suffix)) for split in SPLITS for suffix in LIST_SUFFIXES]
+    named = [
+        (split, folder / (name + suffix))
+        for name, split in SPLIT_NAMES.items()
+        for suffix in LIST_SUFFIXES
+    ]
     return {split: path for split, path in reversed(named) if path.is_file()}
 
 
@@ -50,16 +55,17 @@ def import_htk(path: Path, settings: CorpusSettings, need_text: bool) -> Corpus:
     root, mlf_paths, lists = htk_files(path, settings)
     mlfs = {mlf_path: read_mlf(mlf_path) for mlf_path in mlf_paths}
     problems: list[Problem] = []
+    warnings: list[Problem] = []
     if lists:
         listed = [x for s in SPLITS if s in lists for x in _read_list(lists[s], s, root, problems)]
     else:
-        audio = [file for file in list_files(root) if is_audio(file)]
+        audio, warnings = recordings_among(list_files(root))
         listed = [(u, [u.audio]) for u in untranscribed(root, audio, settings.speaker_folders)]
     utterances: list[Utterance] = []
     for utterance, names in listed:
         with noting(problems):
             utterances += _transcribed(utterance, names, mlfs, settings.encoding, need_text)
-    return Corpus(utterances, None, problems, was_searched=not lists)
+    return Corpus(utterances, None, problems, warnings, was_searched=not lists)
 
 
 def _read_list(path: Path, split: str, root: Path, problems: list[Problem]) -> Iterator[Listed]:

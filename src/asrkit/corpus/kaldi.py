@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from asrkit.corpus.folders import locate
-from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
+from asrkit.corpus.utterances import Corpus, Utterance
 from asrkit.errors import Problem
 from asrkit.formats.files import MEGABYTE, read_text
+from asrkit.formats.utterance import SPLIT_NAMES
 
 TABLES = ("wav.scp", "text", "utt2spk", "segments")
 TABLE_LIMIT = 1024 * MEGABYTE
@@ -15,26 +16,27 @@ Table = dict[str, tuple[str, int]]  # by the first field: the rest of the line, 
 Span = tuple[str, float | None, float | None]  # recording, start, end
 
 
-def data_folders(root: Path) -> dict[str | None, Path]:
-    """By split: the folder itself, or its train, dev and test."""
+def data_folders(root: Path) -> dict[Path, str | None]:
+    """Each with its split: the folder itself, or those in it that are named for a split."""
     if (root / "wav.scp").is_file():
-        return {None: root}
-    return {split: root / split for split in SPLITS if (root / split / "wav.scp").is_file()}
+        return {root: None}
+    named = {root / name: split for name, split in SPLIT_NAMES.items()}
+    return {folder: split for folder, split in named.items() if (folder / "wav.scp").is_file()}
 
 
-def _folders_to_read(root: Path) -> dict[str | None, Path]:
-    return data_folders(root) or {None: root}
+def _folders_to_read(root: Path) -> dict[Path, str | None]:
+    return data_folders(root) or {root: None}
 
 
 def kaldi_files(root: Path) -> list[Path]:
     """All that importing looks for."""
-    return [folder / name for folder in _folders_to_read(root).values() for name in TABLES]
+    return [folder / name for folder in _folders_to_read(root) for name in TABLES]
 
 
 def import_kaldi(root: Path, encoding: str, need_text: bool) -> Corpus:
     problems: list[Problem] = []
     utterances = []
-    for split, folder in _folders_to_read(root).items():
+    for folder, split in _folders_to_read(root).items():
         utterances += _DataFolder(folder, encoding, problems).utterances(split, need_text)
     return Corpus(utterances, None, problems)
 

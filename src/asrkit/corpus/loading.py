@@ -37,8 +37,9 @@ def load_corpus(settings: CorpusSettings, need_text: bool = True) -> Corpus:
         manifest = _manifest_in(path) if path.is_dir() else path
         if manifest is None:
             raise InputError(f"holds no {' or '.join(MANIFEST_NAMES)}; name the file itself", path)
-        utterances, problems = read_manifest(manifest, settings.encoding, need_text)
-        return Corpus(utterances, None, problems)
+        warnings: list[Problem] = []
+        utterances, problems = read_manifest(manifest, settings.encoding, need_text, warnings)
+        return Corpus(utterances, None, problems, warnings)
     if kind == "htk":
         return import_htk(path, settings, need_text)
     if not path.is_dir():

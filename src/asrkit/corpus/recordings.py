@@ -15,8 +15,10 @@ from asrkit.formats.files import file_stamp, write_text
 from asrkit.parallel import ordered_map, taking_turns
 from asrkit.processes import map_in_processes
 
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 CLIPPING_LEVEL = 127 * 256  # the largest 8-bit sample; wider formats are within 1% of their limit
+DITHER_RANGE = 8  # from the lowest 16-bit sample to the highest
+COARSE_DITHER_RANGE = 2 * 256  # one step of an 8-bit sample each way
 BLOCK_SAMPLES = 1 << 20
 MOST_IN_A_BATCH = 64
 FILES_FOR_A_PROCESS = 2500  # fewer do not pay for its start
@@ -31,6 +33,7 @@ class Recording(NamedTuple):
     channels: int
     digest: str  # of the rate and the decoded samples, so the container does not matter
     clipped: float  # the share of samples at full scale
+    is_silent: bool  # it holds no more than dither
 
     @property
     def seconds(self) -> float:
@@ -127,7 +130,16 @@ def _inspect(path: str) -> Finding:
         if short.max() >= CLIPPING_LEVEL or short.min() <= -CLIPPING_LEVEL:
             clipped += int(np.count_nonzero(np.abs(block, dtype=np.float32) >= CLIPPING_LEVEL))
     share = clipped / max(1, len(samples))
-    return stamp, Recording(rate, len(samples), channels, digest.hexdigest(), share)
+    return stamp, Recording(
+        rate, len(samples), channels, digest.hexdigest(), share, _is_silent(samples)
+    )
+
+
+def _is_silent(samples: np.ndarray) -> bool:
+    spread = float(samples.max()) - float(samples.min()) if len(samples) else 0.0
+    return spread <= DITHER_RANGE or (
+        spread <= COARSE_DITHER_RANGE and len(np.unique(samples)) <= 3
+    )
 
 
 def _read_cache(cache: Path) -> tuple[dict[str, int], dict[str, Recording]]:

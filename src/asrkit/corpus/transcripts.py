@@ -1,4 +1,4 @@
-"""The transcript that lies beside an audio file: plain text, HTK labels or a TextGrid."""
+"""The transcript that lies beside an audio file: plain text, labels or a TextGrid."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 from asrkit.corpus.lexicon import PAUSE, SILENCE
 from asrkit.corpus.utterances import Segment, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
+from asrkit.formats.audacity import has_label_times, parse_audacity_labels
 from asrkit.formats.files import MEGABYTE, read_text
 from asrkit.formats.labels import LABEL_LIMIT, TIME_UNITS_PER_SECOND, Label, read_labels
 from asrkit.formats.lists import numbered_lines
@@ -25,14 +26,20 @@ _SPOKEN_NUMBERS = re.compile(r"\d{1,4}(?:\s++\d{1,4})*+")
 
 
 def transcribe(utterance: Utterance, path: Path, encoding: str) -> list[Utterance]:
-    """The utterance with the words of this file. A TextGrid of sentences gives one for each."""
+    """The utterance with the words of this file. Timed sentences give one for each."""
     utterance = utterance._replace(source=path, line=None)
     match path.suffix.lower():
         case ".lab":
             return [with_labels(utterance, _read_lab(path))]
         case ".textgrid":
             return _from_intervals(utterance, _word_tier(path, encoding))
-    return [utterance._replace(words=tuple(read_text(path, TEXT_LIMIT, encoding).split()))]
+    text = read_text(path, TEXT_LIMIT, encoding)
+    if has_label_times(text):
+        labels = parse_audacity_labels(text, path)
+        if all(start != end for start, end, _ in labels):
+            return _from_intervals(utterance, labels)
+        text = " ".join(_spoken(words for _, _, words in labels))  # points give only the order
+    return [utterance._replace(words=tuple(text.split()))]
 
 
 def find_transcript(audio: str, suffixes: Sequence[str] = TRANSCRIPT_SUFFIXES) -> Path | None:

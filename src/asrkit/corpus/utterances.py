@@ -21,7 +21,7 @@ class Corpus(NamedTuple):
     was_searched: bool = False  # its audio was found in folders, and not named by a list
 
 
-def name_some(names: Collection[str], most: int = 20) -> str:
+def name_some(names: Collection[str], most: int = 100) -> str:
     """The culprits of one cause, for one message."""
     listed = ", ".join(islice(names, most))
     return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed

@@ -1,7 +1,7 @@
 """Manifests: CSV or TSV tables with a row for each utterance."""
 
 # Paths are strings here, because pathlib would cost more than all the rest of a row.
-# ruff: noqa: PTH110, PTH117, PTH118
+# ruff: noqa: PTH110, PTH113, PTH117, PTH118
 
 import csv
 import io
@@ -18,22 +18,29 @@ from pathlib import Path
 
 from asrkit.errors import InputError, Problem
 from asrkit.formats.files import MEGABYTE, read_text, write_text
-from asrkit.formats.utterance import HELD_BACK, SPLITS, Segment, Utterance, part_id
+from asrkit.formats.utterance import HELD_BACK, SPLIT_NAMES, Segment, Utterance, part_id
 
 SIZE_LIMIT = 1024 * MEGABYTE
 HEADER_WITHIN_LINES = 50
 COLUMNS = ("id", "audio", "text", "speaker", "split", "start", "end", "timed_labels")
 
-_SPLITS = {"": None, HELD_BACK: HELD_BACK, **{split: split for split in SPLITS}}
+_SPLITS = {"": None, HELD_BACK: HELD_BACK, **SPLIT_NAMES}
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?|[合总總][计計]", re.IGNORECASE)
 # A spreadsheet runs a cell that starts with one of =+-@, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 _GUARDED_FORMULA = re.compile(r"'+[=+\-@]")
 
 
 def read_manifest(
-    path: Path, encoding: str = "utf-8", need_text: bool = True
+    path: Path,
+    encoding: str = "utf-8",
+    need_text: bool = True,
+    warnings: list[Problem] | None = None,
 ) -> tuple[list[Utterance], list[Problem]]:
-    """The sound rows, and what is wrong with the others. A file that is no manifest raises."""
+    """The sound rows, and what is wrong with the others. A file that is no manifest raises.
+
+    A spreadsheet's row of totals is passed over, and added to `warnings`.
+    """
     text = read_text(path, SIZE_LIMIT, encoding)
     header_line, delimiter, header = _find_header(text, path)
     _check_header(header, need_text, path, header_line)
@@ -44,6 +51,10 @@ def read_manifest(
     unnamed_parts = []
     problems: list[Problem] = []
     for line, row in _rows(text, delimiter, header_line, path, problems):
+        if _is_total(row, header.index("audio"), folder):
+            if warnings is not None:
+                warnings.append(Problem("this row of totals is not used", path, line))
+            continue
         try:
             if len(row) != len(header):
                 row = _fit_row(row, header, need_text)
@@ -124,6 +135,15 @@ def _rows(
             row = [cell[1:] if _GUARDED_FORMULA.match(cell) else cell for cell in row]
         if "".join(row).strip():
             yield line, row
+
+
+def _is_total(row: list[str], audio_column: int, folder: str) -> bool:
+    """`total` may also be a word that is spoken, but then its row names a file."""
+    if not _TOTAL.fullmatch(row[0].strip() or next(filter(None, map(str.strip, row)))):
+        return False
+    audio = row[audio_column].strip() if audio_column < len(row) else ""
+    is_no_path = not audio or audio.isdigit() or _TOTAL.fullmatch(audio)
+    return bool(is_no_path) and not os.path.isfile(folder + audio)
 
 
 def _fit_row(row: list[str], header: list[str], need_text: bool) -> list[str]:

@@ -4,6 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 SPLITS = ("train", "dev", "test")
+# What folders, lists and manifests may call each split. Nothing is chosen on `eval`, to be safe.
+SPLIT_NAMES = {
+    **{split: split for split in SPLITS},
+    **dict.fromkeys(["validation", "valid", "val", "development"], "dev"),
+    **dict.fromkeys(["eval", "evaluation", "testing"], "test"),
+    "training": "train",
+}
 HELD_BACK = "held_back"  # training rows that stand in for a missing dev split
 
 
