@@ -238,3 +238,38 @@ def test_hbuild_unknown_word_and_marks(capsys):
     assert "lacks the word <unk>" in fail("HBuild -n lm -s <s> </s> words n", capsys)
     succeed("HBuild -n lm -s <s> </s> -u <unk> -z words n")
     assert set(read_network(Path("n")).vocabulary) == {"a", "b", "<s>", "</s>"}
+
+
+@pytest.mark.parametrize("order", [2, 3])
+@pytest.mark.parametrize("seed", range(30))
+def test_what_is_never_is_not_reached_by_backing_off(seed, order):
+    draw, words = random.Random(seed), "abcde"
+    grams = [["<s>", *words, "</s>"]]
+    for n in range(2, order + 1):
+        every = product(["<s>", *words], *[words] * (n - 2), [*words, "</s>"])
+        grams.append([" ".join(gram) for gram in every if draw.random() < 0.4])
+    text = "\\data\\\n" + "".join(f"ngram {n}={len(x)}\n" for n, x in enumerate(grams, 1))
+    for n, listed in enumerate(grams, 1):
+        text += f"\n\\{n}-grams:\n"
+        for gram in listed:
+            backoff = -99 if draw.random() < 0.05 else draw.uniform(-0.1, 0.1)
+            never = draw.random() < (0.3 if n > 1 else 0.05)
+            probability = -99 if never else -draw.uniform(0.1, 0.2) - (3 - n)
+            text += f"{probability:.3f}\t{gram}" + f"\t{backoff:.3f}" * (n < order) + "\n"
+    model = read_arpa(put("lm", text + "\n\\end\\\n"))
+    reference = independent_reader.loadf("lm")[0]
+    every = [sentence for n in range(4) for sentence in product(words, repeat=n)]
+    scores = {" ".join(each): oracle_score(reference, each, order) for each in every}
+    possible = {sentence: score for sentence, score in scores.items() if score > -90 * LN10}
+    try:
+        found = sentences(ngram_network(model, words), 3)
+    except InputError:
+        found = {}
+    assert found == pytest.approx(possible)
+
+
+def test_words_that_share_unk_follow_a_history_with_a_ban():
+    found = sentences(
+        ngram_network(read_arpa(put("lm", BIGRAM.replace("-0.25 a b", "-99 a b"))), "abx"), 2
+    )
+    assert ("a b" in found, found["a x"]) == (False, pytest.approx(-3.375 * LN10))

@@ -1,22 +1,17 @@
 """Estimating a bigram, and turning a back-off n-gram model into a word network."""
 
-import math
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from asrkit.errors import InputError
 from asrkit.formats.arpa import LOG10_ZERO, NgramModel, Ngrams
-from asrkit.formats.network_building import make_network, trim
 from asrkit.formats.word_network import WordNetwork
+from asrkit.graphs.backoff import BackoffGraph
 
 SENTENCE_STARTS = ("<s>", "<S>", "!ENTER")
 SENTENCE_ENDS = ("</s>", "</S>", "!EXIT")
 UNKNOWN_WORDS = ("<unk>", "<UNK>", "!!UNK")
-
-_NO_NODE = -1
-_START, _END, _BACKOFF = range(3)
-_Arcs = tuple[np.ndarray, np.ndarray, np.ndarray]  # source, target, log10 weight
 
 
 def estimate_bigram(sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> NgramModel:
@@ -66,7 +61,7 @@ def ngram_network(
     start = _mark(ids, marks[:1] if marks else SENTENCE_STARTS)
     end = _mark(ids, marks[1:] if marks else SENTENCE_ENDS)
     wanted = set(vocabulary) - {model.vocabulary[start], model.vocabulary[end]}
-    graph = _BackoffGraph(model, sorted(ids[word] for word in wanted & ids.keys()), start, end)
+    graph = BackoffGraph(model, sorted(ids[word] for word in wanted & ids.keys()), start, end)
     unknown = next((ids[word] for word in UNKNOWN_WORDS if word in ids), None)
     if unknown is not None and (
         missing := sorted(wanted - ids.keys() - set(SENTENCE_STARTS + SENTENCE_ENDS))
@@ -86,95 +81,3 @@ def _mark(ids: dict[str, int], spellings: Sequence[str]) -> int:
         if spelling in ids:
             return ids[spelling]
     raise InputError(f"the language model has no {spellings[0]}; make it with sentence marks")
-
-
-class _BackoffGraph:
-    """A word node for each word, and for each pair of words that is the history of a trigram."""
-
-    def __init__(self, model: NgramModel, kept: list[int], start: int, end: int) -> None:
-        self._model = model
-        self._size = size = len(model.vocabulary)
-        self._words: list[str | None] = [None] * 3
-        self._arcs: list[_Arcs] = []
-        # By word: the node that says it with no longer history, and the node its bigrams leave.
-        self._entry = np.full(size, _NO_NODE)
-        self._entry[kept] = self._add_nodes([model.vocabulary[word] for word in kept])
-        self._exit = self._entry.copy()
-        self._entry[end], self._exit[start] = _END, _START
-        unigrams = model.orders[0]
-        bigrams, trigrams = self._usable(2), self._usable(3)
-        histories = np.unique(self._keys(trigrams.words[:, :2]))
-        self._add_bigrams_and_trigrams(
-            self._with_histories(bigrams, histories), trigrams, histories
-        )
-        self._add_arcs(_BACKOFF, self._entry, unigrams.log10_probability)
-        self._add_arcs(self._exit, _BACKOFF, unigrams.log10_backoff * (len(model.orders) > 1))
-
-    def add_unknown_words(self, words: list[str], unknown: int) -> None:
-        nodes = self._add_nodes(words)
-        probability = self._model.orders[0].log10_probability[unknown]
-        self._add_arcs(_BACKOFF, nodes, probability - math.log10(len(words)))
-        self._add_arcs(nodes, _BACKOFF, 0.0)
-
-    def network(self) -> WordNetwork | None:
-        source, target, weight = map(np.concatenate, zip(*self._arcs, strict=True))
-        return trim(make_network(self._words, source, target, weight * math.log(10), _START, _END))
-
-    def _usable(self, order: int) -> Ngrams:
-        if order > len(self._model.orders):
-            return Ngrams(np.zeros((0, order), np.int64), np.zeros(0), np.zeros(0))
-        ngrams = self._model.orders[order - 1]
-        keep = (self._exit[ngrams.words[:, :-1]] != _NO_NODE).all(axis=1)
-        keep &= (self._entry[ngrams.words[:, 1:]] != _NO_NODE).all(axis=1)
-        return Ngrams(*(column[keep] for column in ngrams))
-
-    def _with_histories(self, bigrams: Ngrams, histories: np.ndarray) -> Ngrams:
-        """Pruning can leave a trigram whose first two words are no bigram; add that bigram."""
-        first, second = np.divmod(np.setdiff1d(histories, self._keys(bigrams.words)), self._size)
-        unigrams = self._model.orders[0]
-        probability = unigrams.log10_backoff[first] + unigrams.log10_probability[second]
-        added = (np.column_stack([first, second]), probability, np.zeros(len(first)))
-        return Ngrams(*map(np.concatenate, zip(bigrams, added, strict=True)))
-
-    def _add_bigrams_and_trigrams(
-        self, bigrams: Ngrams, trigrams: Ngrams, histories: np.ndarray
-    ) -> None:
-        keys, (first, second) = self._keys(bigrams.words), bigrams.words.T
-        is_history = np.isin(keys, histories)
-        last_words = second[is_history]
-        # Pairs back off to a null node that holds the bigrams of their last word.
-        shared = np.unique(last_words)
-        self._exit[shared] = self._add_nodes([None] * len(shared))
-        self._add_arcs(self._entry[shared], self._exit[shared], 0.0)
-        node = self._entry[second]
-        node[is_history] = self._add_nodes([self._model.vocabulary[x] for x in last_words.tolist()])
-        backoff = bigrams.log10_backoff * (len(self._model.orders) > 2)
-        self._add_arcs(node[is_history], self._exit[last_words], backoff[is_history])
-        # A pair that starts no trigram always backs off, so it pays for that on the way in.
-        toll = np.where(is_history | (node == _END), 0.0, backoff)
-        self._add_arcs(self._exit[first], node, bigrams.log10_probability + toll)
-        history, _ = _look_up(keys, self._keys(trigrams.words[:, :2]))
-        pair, listed = _look_up(keys, self._keys(trigrams.words[:, 1:]))
-        target = np.where(listed, node[pair], self._entry[trigrams.words[:, 2]])
-        self._add_arcs(node[history], target, trigrams.log10_probability + listed * toll[pair])
-
-    def _keys(self, pairs: np.ndarray) -> np.ndarray:
-        return pairs[:, 0] * self._size + pairs[:, 1]
-
-    def _add_nodes(self, words: Sequence[str | None]) -> np.ndarray:
-        self._words += words
-        return np.arange(len(self._words) - len(words), len(self._words))
-
-    def _add_arcs(
-        self, source: np.ndarray | int, target: np.ndarray | int, weight: np.ndarray | float
-    ) -> None:
-        tails, heads, weights = np.broadcast_arrays(source, target, weight)
-        keep = (tails != _NO_NODE) & (heads != _NO_NODE) & (weights > LOG10_ZERO)
-        self._arcs.append((tails[keep], heads[keep], weights[keep]))
-
-
-def _look_up(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The place of each wanted key, and whether it is really there."""
-    order = np.argsort(keys)
-    places = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
-    return places, keys[places] == wanted
