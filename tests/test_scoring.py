@@ -24,6 +24,7 @@ from asrkit.scoring.alignment import HTK_COSTS, NIST_COSTS, align_words
 from asrkit.scoring.scores import score
 from asrkit.scoring.significance import confidence_interval, paired_p_value
 from asrkit.scoring.text import format_confusions, format_summary
+from asrkit.stages.scores import as_line, describe, score_against
 
 pytestmark = pytest.mark.usefixtures(in_scratch_folder.__name__)
 
@@ -201,3 +202,9 @@ def test_hresults_finds_label_files(capsys):
     message = fail("HResults -L said -X txt list out/v.rec out/w.rec", capsys)
     assert "said/v.txt: no such label file" in message
     assert "said/w.txt: no such label file" in message
+
+
+def test_a_rate_is_rounded_once():
+    references = {str(i): (["a"], None) for i in range(179)}
+    heard = {str(i): ["a"] for i in range(11, 179)}
+    assert as_line(describe(score_against(references, heard), references)).startswith("6.15% ")

@@ -5,6 +5,7 @@ import io
 from typing import Any, NamedTuple
 
 from asrkit.formats.files import read_json, write_json, write_text
+from asrkit.scoring.scores import percent
 from asrkit.scoring.significance import confidence_interval, paired_p_value
 from asrkit.stages.call import Call
 
@@ -60,9 +61,9 @@ def _scores(outcomes: Outcomes) -> dict[str, Any]:
         errors, words, speakers if len({*speakers} - {None}) > 1 else None
     )
     return {
-        "word_error_rate": round(100 * sum(errors) / max(1, sum(words)), 3),
-        "low": round(low, 3),
-        "high": round(high, 3),
+        "word_error_rate": percent(sum(errors), sum(words)),
+        "low": low,
+        "high": high,
         "errors": sum(errors),
         "words": sum(words),
     }
@@ -74,7 +75,7 @@ def _p(own: Outcomes, base: Outcomes) -> float | None:
     if any(own[key].words != base[key].words for key in base):
         return None
     errors = [own[key].errors for key in base], [base[key].errors for key in base]
-    return float(f"{paired_p_value(*errors):.3g}")
+    return paired_p_value(*errors)
 
 
 def _as_csv(rows: list[dict[str, Any]]) -> str:

@@ -30,8 +30,8 @@ def describe(scores: Scores, references: References) -> dict[str, Any]:
         "correct_sentences",
     )
     return {
-        "word_error_rate": round(scores.word_error_rate, 3),
-        "interval": [round(bound, 3) for bound in interval],
+        "word_error_rate": scores.word_error_rate,  # rounded only where it is shown
+        "interval": list(interval),
         **{name: getattr(scores, name) for name in counts},
         "speakers": known,
     }
