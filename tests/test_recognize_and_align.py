@@ -87,7 +87,7 @@ def test_files_of_one_name_get_their_own_outputs(command, word_model):
         Path(folder).mkdir()
         shutil.copy("a.wav", folder)
     assert command("recognize", word_model, "x/a.wav", "y/a.wav", "--output", "o")[0] == 0
-    assert sorted(path.name for path in Path("o").iterdir()) == ["x-a.TextGrid", "y-a.TextGrid"]
+    assert sorted(path.name for path in Path("o").glob("[!.]*")) == ["x-a.TextGrid", "y-a.TextGrid"]
 
 
 @pytest.mark.skipif(not shutil.which("sctk"), reason="sclite is not installed")
@@ -174,7 +174,7 @@ def test_align_never_overwrites_the_corpus(command, word_model, corpus):
     before = read("a.TextGrid")
     status, _, err = command("align", word_model, corpus, "--output", "link")
     assert (status, read("a.TextGrid")) == (1, before)
-    assert "a.TextGrid: belongs to the input" in err
+    assert "no record of writing, or edited since (a.TextGrid)" in err
 
 
 def test_align_keeps_to_its_folder_and_spares_the_manifest(command, word_model):

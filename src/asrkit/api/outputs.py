@@ -1,4 +1,4 @@
-"""Results in the formats of other programs. Each is written as soon as it is known."""
+"""Results in the formats of other programs. All but CTM are written as they become known."""
 
 import csv
 import io
@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from asrkit.api.batches import Outcome
 from asrkit.corpus.utterances import Utterance
 from asrkit.decoding.results import Phone, Word, as_labels
-from asrkit.errors import Problem
-from asrkit.formats.files import replacing, write_text
+from asrkit.errors import Problem, raise_problems
 from asrkit.formats.labels import TIME_UNITS_PER_SECOND, Label, format_labels
 from asrkit.formats.manifest import spreadsheet_text
 from asrkit.formats.mlf import HEADER, format_mlf_entry
-from asrkit.formats.textgrid import write_textgrid
+from asrkit.formats.output_folder import OutputFolder
+from asrkit.formats.textgrid import format_textgrid
 from asrkit.formats.trn import format_trn_line, without_markup
 
 
@@ -31,6 +31,7 @@ class Table(NamedTuple):
     head: str = ""
     between: str = ""
     tail: str = ""
+    order: Callable[[str], Any] | None = None  # a key to sort the lines by, once all are known
 
 
 def _phones(outcome: Outcome) -> list[Phone]:
@@ -58,6 +59,12 @@ def _ctm(outcome: Outcome, items: Sequence[Word | Phone]) -> str:
         text = without_markup(item.text)
         lines.append(f"{recording} 1 {start:.3f} {end - start:.3f} {text}{sure}\n")
     return "".join(lines)
+
+
+def _ctm_order(line: str) -> tuple[str, float]:
+    """The order that sclite demands: by recording, then by time."""
+    recording, _, start, _ = line.split(" ", 3)
+    return recording, float(start)
 
 
 def csv_rows(rows: Iterable[Iterable[str | float | None]]) -> str:
@@ -118,17 +125,18 @@ WORD_TABLES = {
     "text": Table("words.txt", _text),
     "json": Table("words.json", _json, "[\n", ",\n", "\n]\n"),
     "csv": Table("words.csv", _word_csv, f"{_ABOUT},start,end,score,confidence\n"),
-    "ctm": Table("words.ctm", lambda o: _ctm(o, o.result.words)),
+    "ctm": Table("words.ctm", lambda o: _ctm(o, o.result.words), order=_ctm_order),
     "mlf": Table("words.mlf", lambda o: _mlf(o, as_labels(o.result.words)), f"{HEADER}\n"),
     "trn": Table("words.trn", _trn),
 }
 _PHONE_TABLES = {
     "csv": Table("phones.csv", _phone_csv, f"{_ABOUT},phone,start,end\n"),
-    "ctm": Table("phones.ctm", lambda o: _ctm(o, _phones(o))),
+    "ctm": Table("phones.ctm", lambda o: _ctm(o, _phones(o)), order=_ctm_order),
     "mlf": Table("phones.mlf", lambda o: _mlf(o, _labels(o)), f"{HEADER}\n"),
 }
 _SUFFIXES = {"textgrid": ".TextGrid", "lab": ".lab"}  # a file for each utterance
 _LONGEST_NAME = 255  # bytes
+_MOST_NAMED = 3
 
 
 class Outputs:
@@ -137,16 +145,15 @@ class Outputs:
     def __init__(
         self, folder: Path, formats: Iterable[str], printed: Table | None, aligned: bool = False
     ) -> None:
-        self._folder, self._printed, self._aligned = folder, printed, aligned
+        self._folder, self._printed, self._aligned = OutputFolder(folder), printed, aligned
         chosen = dict.fromkeys(formats)
         kinds = [WORD_TABLES, _PHONE_TABLES] if aligned else [WORD_TABLES]
         self.tables = [tables[name] for tables in kinds for name in chosen if name in tables]
         self._suffixes = [_SUFFIXES[name] for name in chosen if name in _SUFFIXES]
 
     def problems(self, utterances: Sequence[Utterance], inputs: Iterable[Path]) -> list[Problem]:
-        """Ids that are no file names, and inputs that would be lost."""
-        problems, targets = [], [self._folder / table.name for table in self.tables]
-        protected = {*inputs, *(u.source for u in utterances if u.source)}
+        """Ids that are no file names, and files of the user's that would be lost."""
+        problems, names = [], [table.name for table in self.tables]
         for u in utterances:
             for suffix in self._suffixes:
                 name = u.id + suffix
@@ -154,57 +161,77 @@ class Outputs:
                     message = f"the id {u.id} cannot name a file; shorten it, or take out its /"
                     problems.append(Problem(message, u.source or u.audio, u.line))
                     break
-                targets.append(self._folder / name)
-                # Labels beside a recording are the user's, even if this run does not read them.
-                protected.add(Path(os.path.splitext(u.audio)[0] + suffix))  # noqa: PTH122
-        kept = set(map(_identity, protected)) - {None}
-        message = "belongs to the input and would be overwritten; choose another --output folder"
-        return problems + [Problem(message, path) for path in targets if _identity(path) in kept]
+                names.append(name)
+        folder, kept = self._folder, set(map(_identity, inputs)) - {None}
+        lost = []
+        for name in dict.fromkeys(names):
+            if _identity(folder.path / name) in kept:
+                message = "belongs to the input and would be overwritten; choose another --output"
+                problems.append(Problem(f"{message} folder", folder.path / name))
+            elif not folder.may_replace(name):
+                lost.append(name)
+        if lost:
+            more = f" and {len(lost) - _MOST_NAMED:,} more" if len(lost) > _MOST_NAMED else ""
+            files, them = ("files", "them") if len(lost) > 1 else ("file", "it")
+            message = (
+                f"the output would replace {len(lost):,} {files} that asrkit has no record of"
+                f" writing, or edited since ({', '.join(lost[:_MOST_NAMED])}{more}), so nothing"
+                f" was written; choose another --output folder, or move {them} away"
+            )
+            problems.append(Problem(message, folder.path))
+        return problems
 
     @contextmanager
     def writer(self) -> Iterator[Callable[[Outcome], None]]:
+        """With no outcome at all, no file is touched."""
         with ExitStack() as stack:
-            sinks = [
-                _Sink(table, _text_to(stack.enter_context(replacing(self._folder / table.name))))
-                for table in self.tables
-            ]
-            if self._printed:
-                sinks.append(_Sink(self._printed, sys.stdout.write))
+            sinks = [_Sink(self._printed, sys.stdout.write)] if self._printed else []
+            unopened = list(self.tables)
 
             def write(outcome: Outcome) -> None:
-                self._write_own_files(outcome)
+                while unopened:
+                    table = unopened.pop()
+                    sinks.append(
+                        _Sink(table, stack.enter_context(self._folder.writing(table.name)))
+                    )
+                for suffix in self._suffixes:
+                    with self._folder.writing(outcome.utterance.id + suffix) as write_text:
+                        write_text(self._own_file(outcome, suffix))
                 for sink in sinks:
                     sink.add(outcome)
 
             yield write
             for sink in sinks:
-                sink.write(sink.table.tail)
+                sink.finish()
         sys.stdout.flush()
+        message = "was changed during the run, and is left as it is; move it away to get a new one"
+        raise_problems(Problem(message, path) for path in self._folder.spared)
 
-    def _write_own_files(self, outcome: Outcome) -> None:
-        for suffix in self._suffixes:
-            path = self._folder / (outcome.utterance.id + suffix)
-            if suffix == ".lab":
-                write_text(path, format_labels(_labels(outcome)))
-                continue
-            tiers = {"words": [(w.start, w.end, w.text) for w in outcome.result.words]}
-            if self._aligned:
-                tiers["phones"] = [(p.start, p.end, p.text) for p in _phones(outcome)]
-            write_textgrid(path, tiers, outcome.file_seconds)
+    def _own_file(self, outcome: Outcome, suffix: str) -> str:
+        if suffix == ".lab":
+            return format_labels(_labels(outcome))
+        tiers = {"words": [(w.start, w.end, w.text) for w in outcome.result.words]}
+        if self._aligned:
+            tiers["phones"] = [(p.start, p.end, p.text) for p in _phones(outcome)]
+        return format_textgrid(tiers, outcome.file_seconds)
 
 
 class _Sink:
-    def __init__(self, table: Table, write: Callable[[str], int]) -> None:
-        self.table, self.write, self._before = table, write, ""
+    def __init__(self, table: Table, write: Callable[[str], object]) -> None:
+        self._table, self._write, self._before = table, write, ""
+        self._unsorted: list[str] = []
         write(table.head)
 
     def add(self, outcome: Outcome) -> None:
-        self.write(self._before + self.table.entry(outcome))
-        self._before = self.table.between
+        entry = self._table.entry(outcome)
+        if self._table.order:
+            self._unsorted += io.StringIO(entry)  # parts lines at newlines alone
+        else:
+            self._write(self._before + entry)
+            self._before = self._table.between
 
-
-def _text_to(file: BinaryIO) -> Callable[[str], int]:
-    return lambda text: file.write(text.encode("utf-8", "surrogateescape"))
+    def finish(self) -> None:
+        self._write("".join(sorted(self._unsorted, key=self._table.order)) + self._table.tail)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

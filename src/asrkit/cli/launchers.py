@@ -1,5 +1,6 @@
 """`asrkit launchers`: small programs under HTK's names, so that existing scripts run unchanged."""
 
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -12,6 +13,11 @@ from asrkit.formats.files import write_text
 
 # perl hands a script with this first line to the shell, so `perl MakeProtoHMMSet` works too.
 _HEADER = "#!/bin/sh\n# Written by `asrkit launchers`, which may replace it.\n"
+# With the path of any Python, as `shlex.quote` writes it.
+_UNEDITED = re.compile(
+    re.escape(_HEADER).encode() + rb"""exec (?:[^\s']+|(?:'[^']*'|"'")+) -P -m asrkit \w+ "\$@"\n"""
+)
+_LONGEST = 1 << 14  # bytes
 
 
 @click.command()
@@ -19,11 +25,10 @@ _HEADER = "#!/bin/sh\n# Written by `asrkit launchers`, which may replace it.\n"
 def command(folder: Path) -> None:
     """Write launchers under HTK's names into DIR. Put DIR on PATH to use them."""
     launchers = {folder / spelling: name for name in htk.COMMANDS for spelling in _spellings(name)}
-    raise_problems(
-        Problem("is no launcher of asrkit's, so nothing was written; choose a new folder", path)
-        for path in launchers
-        if not _replaceable(path)
+    message = (
+        "is no launcher of asrkit's, or was edited, so nothing was written; choose a new folder"
     )
+    raise_problems(Problem(message, path) for path in launchers if not _replaceable(path))
     for path, name in launchers.items():
         # -P keeps Python files in the user's folder from being imported.
         write_text(path, f'{_HEADER}exec {shlex.quote(sys.executable)} -P -m asrkit {name} "$@"\n')
@@ -43,4 +48,4 @@ def _replaceable(path: Path) -> bool:
     if not path.is_file():
         return not path.exists()
     with path.open("rb") as file:
-        return file.read(len(_HEADER)) == _HEADER.encode()
+        return bool(_UNEDITED.fullmatch(file.read(_LONGEST)))

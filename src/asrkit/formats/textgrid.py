@@ -58,6 +58,10 @@ def _interval(entry: Any) -> Interval:
 
 
 def write_textgrid(path: Path, tiers: Mapping[str, Sequence[Interval]], duration: float) -> None:
+    write_text(path, format_textgrid(tiers, duration))
+
+
+def format_textgrid(tiers: Mapping[str, Sequence[Interval]], duration: float) -> str:
     """Gaps become empty intervals. Praat allows no interval of no length, so those are left out."""
     from praatio.utilities import textgrid_io
 
@@ -69,7 +73,7 @@ def write_textgrid(path: Path, tiers: Mapping[str, Sequence[Interval]], duration
         for name, entries in timed.items()
     ]
     grid = {"tiers": layers, **span}
-    write_text(path, textgrid_io.getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True))
+    return textgrid_io.getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True)
 
 
 def _lasting(intervals: Sequence[Interval]) -> list[Interval]:
