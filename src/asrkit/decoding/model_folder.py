@@ -5,11 +5,20 @@ from pathlib import Path
 
 from asrkit import __version__
 from asrkit.corpus.lexicon import lexicon_from_json
+from asrkit.decoding.consistency import lexicon_fits, network_is_sound
 from asrkit.decoding.decoder import Task, Weights
 from asrkit.decoding.recognizer import Member, Recognizer
-from asrkit.decoding.system import load_system, save_system
+from asrkit.decoding.system import System, load_system, save_system
 from asrkit.errors import InputError
-from asrkit.formats.arrays import damaged, pack_json, read_arrays, unpack_json, write_arrays
+from asrkit.formats.arrays import (
+    SMALLEST,
+    damaged,
+    is_number,
+    pack_json,
+    read_arrays,
+    unpack_json,
+    write_arrays,
+)
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.word_network import WordNetwork
 
@@ -47,17 +56,41 @@ def load_model(folder: Path) -> Recognizer:
             raise InputError(f"has format {description['format']}; upgrade asrkit to read it", path)
         members = tuple(
             Member(
-                load_system(folder / f"{prefix}independent.npz"),
+                _finished_system(folder / f"{prefix}independent.npz"),
                 Weights(**member["weights"]),
-                load_system(folder / f"{prefix}adapted.npz") if member["adapted"] else None,
+                _finished_system(folder / f"{prefix}adapted.npz") if member["adapted"] else None,
             )
             for prefix, member in zip(_MEMBERS, description["members"], strict=False)
         )
-        if not members or len({member.adapted is None for member in members}) > 1:
+        if not (
+            len(members) == len(description["members"])
+            and _members_agree(members)
+            and is_number(description["beam"], SMALLEST)
+        ):
             raise damaged(path)
         return Recognizer(members, load_task(folder / "task.npz"), float(description["beam"]))
     except (KeyError, TypeError, ValueError):
         raise damaged(path) from None
+
+
+def _finished_system(path: Path) -> System:
+    system = load_system(path)
+    if system.front_end.normalisation != "none" and system.front_end.mean is None:
+        raise damaged(path)
+    return system
+
+
+def _members_agree(members: tuple[Member, ...]) -> bool:
+    """Features are computed once for all the systems."""
+    systems = [each for member in members for each in (member.independent, member.adapted) if each]
+    return (
+        len({(each.front_end.settings, each.front_end.rate) for each in systems}) == 1
+        and len({member.adapted is None for member in members}) == 1
+        and all(
+            is_number(m.weights.insertion_penalty) and is_number(m.weights.lm_weight, 0)
+            for m in members
+        )
+    )
 
 
 def save_task(path: Path, task: Task) -> None:
@@ -72,9 +105,10 @@ def load_task(path: Path) -> Task:
     try:
         vocabulary, start, end, lexicon = unpack_json(arrays["words"])
         parts = {name: arrays[name] for name in _NETWORK_ARRAYS}
-        return Task(
-            WordNetwork(tuple(vocabulary), **parts, start=start, end=end),
-            lexicon_from_json(lexicon),
-        )
-    except (KeyError, TypeError, ValueError):
-        raise damaged(path) from None
+        network = WordNetwork(tuple(vocabulary), **parts, start=start, end=end)
+        task = Task(network, lexicon_from_json(lexicon))
+        if network_is_sound(network) and lexicon_fits(task.lexicon, network):
+            return task
+    except (KeyError, TypeError, ValueError, AttributeError):
+        pass
+    raise damaged(path)

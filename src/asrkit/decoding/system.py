@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit.decoding.consistency import front_end_fits, spelling_is_sound, trees_fit
 from asrkit.errors import InputError
 from asrkit.features.front_end import FrontEnd
 from asrkit.features.settings import FeatureSettings
@@ -89,11 +90,21 @@ def load_system(path: Path) -> System:
             arrays.get("examples"),
             dict(zip(description["speakers"], arrays["speaker_transforms"], strict=True)),
         )
+        if _consistent(system):
+            return system
     except (KeyError, ValueError, TypeError, InputError):
-        raise damaged(path) from None
-    if front_end.dimensions != models.dimensions:
-        raise damaged(path)
-    return system
+        pass
+    raise damaged(path)
+
+
+def _consistent(system: System) -> bool:
+    for_training = [system.counts, system.examples, *system.speaker_transforms.values()]
+    return (
+        front_end_fits(system.front_end, system.models)
+        and spelling_is_sound(system.spelling)
+        and (system.trees is None or trees_fit(system.trees, system.models))
+        and all(np.isfinite(array).all() for array in for_training if array is not None)
+    )
 
 
 def _trees(questions: list, trees: list) -> Trees:

@@ -4,7 +4,7 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -15,6 +15,8 @@ from asrkit.errors import InputError
 from asrkit.formats.files import MEGABYTE, read_bytes, write_bytes
 
 MAX_BYTES = 8192 * MEGABYTE
+# Kernels work in float32, where anything beyond these is infinite or zero.
+LARGEST, SMALLEST = float(np.finfo(np.float32).max), float(np.finfo(np.float32).tiny)
 _DAMAGE = (
     zipfile.BadZipFile, ValueError, EOFError, OSError, RuntimeError, OverflowError, SyntaxError,
     TokenError, TypeError,
@@ -52,6 +54,38 @@ def damaged(path: Path) -> InputError:
         "is cut short, damaged or not written by asrkit; delete it and run again, or copy it anew",
         path,
     )
+
+
+def holds(
+    array: np.ndarray | None,
+    dtype: type,
+    shape: tuple[int | None, ...],
+    least: float = -LARGEST,
+    greatest: float = LARGEST,
+) -> bool:
+    """Whether the array has this type and shape (None: any length), and no NaN or stray value."""
+    return bool(
+        array is not None
+        and array.dtype == dtype
+        and array.ndim == len(shape)
+        and all(wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True))
+        and (not array.size or (least <= array.min() and array.max() <= greatest))
+    )
+
+
+def is_number(value: Any, least: float = -LARGEST, greatest: float = LARGEST) -> bool:
+    """For a value from JSON."""
+    return type(value) in (int, float) and least <= value <= greatest
+
+
+def are_indices(values: Iterable[Any], size: int) -> bool:
+    """For values from JSON."""
+    return all(type(value) is int and 0 <= value < size for value in values)
+
+
+def are_names(values: Iterable[Any]) -> bool:
+    """For values from JSON."""
+    return all(type(value) is str for value in values)
 
 
 def _array(data: bytes) -> np.ndarray:

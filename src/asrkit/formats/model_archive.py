@@ -5,11 +5,20 @@ from pathlib import Path
 import numpy as np
 
 from asrkit.errors import InputError
-from asrkit.formats.arrays import damaged, pack_json, unpack_json
+from asrkit.formats.arrays import (
+    SMALLEST,
+    are_indices,
+    are_names,
+    damaged,
+    holds,
+    pack_json,
+    unpack_json,
+)
 from asrkit.formats.model_set import Hmm, ModelSet
 from asrkit.ragged import run_starts
 
 VERSION = 1
+_SUM_TOLERANCE = 0.01  # of probabilities
 _REALS = ("means", "variances", "component_weight")
 _INDICES = ("gaussian_mean", "gaussian_variance", "component_gaussian", "state_start")
 
@@ -43,13 +52,15 @@ def unpack_models(arrays: dict[str, np.ndarray], path: Path) -> ModelSet:
         models = _build(arrays, tables)
         if _consistent(models):
             return models
-    except (KeyError, ValueError, TypeError, IndexError, RecursionError):
+    except (KeyError, ValueError, TypeError, IndexError, RecursionError, OverflowError):
         pass
     raise damaged(path)
 
 
 def _build(arrays: dict[str, np.ndarray], tables: dict) -> ModelSet:
     sizes = tables["sizes"]
+    if not holds(arrays["transitions"], np.float64, (None,), 0, 1 + _SUM_TOLERANCE):
+        raise ValueError
     matrices = np.split(arrays["transitions"], run_starts(np.square(sizes))[1:-1])
     return ModelSet(
         kind=tables["kind"],
@@ -64,22 +75,64 @@ def _build(arrays: dict[str, np.ndarray], tables: dict) -> ModelSet:
 
 def _consistent(models: ModelSet) -> bool:
     """The kernels do not check bounds, so no index from a file may point outside its table."""
-    references = [
-        (models.gaussian_mean, len(models.means)),
-        (models.gaussian_variance, len(models.variances)),
-        (models.component_gaussian, len(models.gaussian_mean)),
-        (np.array([s for hmm in models.hmms for s in hmm.states]), models.state_count),
-        (np.array([hmm.transitions for hmm in models.hmms]), len(models.transitions)),
-        (np.array(list(models.names.values())), len(models.hmms)),
-    ]
-    return bool(
-        all(i.dtype == np.int64 and 0 <= i.min() <= i.max() < size for i, size in references)
-        and models.means.shape[1:] == models.variances.shape[1:] == (models.dimensions,)
-        and models.gaussian_mean.shape == models.gaussian_variance.shape
-        and models.component_weight.shape == models.component_gaussian.shape
-        and models.state_start[0] == 0
-        and models.state_start[-1] == len(models.component_weight)
-        and (np.diff(models.state_start) > 0).all()
-        and (models.variances > 0).all()
-        and all(len(models.transitions[h.transitions]) == len(h.states) + 2 for h in models.hmms)
+    return _gaussians_consistent(models) and _states_consistent(models) and _hmms_consistent(models)
+
+
+def _gaussians_consistent(models: ModelSet) -> bool:
+    floor, width = models.variance_floor, models.dimensions
+    return (
+        holds(models.means, np.float64, (None, width))
+        and holds(models.variances, np.float64, (None, width), SMALLEST)
+        and (floor is None or holds(floor, np.float64, (width,), 0))
+        and holds(models.gaussian_mean, np.int64, (None,), 0, len(models.means) - 1)
+        and holds(
+            models.gaussian_variance,
+            np.int64,
+            models.gaussian_mean.shape,
+            0,
+            len(models.variances) - 1,
+        )
     )
+
+
+def _states_consistent(models: ModelSet) -> bool:
+    weights, starts = models.component_weight, models.state_start
+    return bool(
+        holds(weights, np.float64, (None,), 0)
+        and holds(
+            models.component_gaussian, np.int64, weights.shape, 0, len(models.gaussian_mean) - 1
+        )
+        and holds(starts, np.int64, (None,), 0, len(weights))
+        and (starts[0], starts[-1]) == (0, len(weights))
+        and (np.diff(starts) > 0).all()
+        and _are_ones(np.add.reduceat(weights, starts[:-1]))
+    )
+
+
+def _hmms_consistent(models: ModelSet) -> bool:
+    hmms, matrices = models.hmms, models.transitions
+    parts = {
+        "s": models.state_count,
+        "t": len(matrices),
+        "m": len(models.gaussian_mean),
+        "u": len(models.means),
+        "v": len(models.variances),
+    }
+    return (
+        bool(models.names)
+        and are_names(
+            [models.kind, *models.names, *models.macros.values(), *(h.name for h in hmms)]
+        )
+        and are_indices(models.names.values(), len(hmms))
+        and are_indices((state for hmm in hmms for state in hmm.states), models.state_count)
+        and are_indices((hmm.transitions for hmm in hmms), len(matrices))
+        and all(are_indices([index], parts[letter]) for letter, index in models.macros)
+        and all(len(matrices[hmm.transitions]) == len(hmm.states) + 2 > 2 for hmm in hmms)
+        # Nothing enters the entry state or leaves the exit state.
+        and not np.concatenate([edge for m in matrices for edge in (m[:, 0], m[-1])]).any()
+        and _are_ones(np.concatenate([matrix[:-1].sum(axis=1) for matrix in matrices]))
+    )
+
+
+def _are_ones(sums: np.ndarray) -> bool:
+    return bool((abs(sums - 1) <= _SUM_TOLERANCE).all())
