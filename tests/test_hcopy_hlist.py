@@ -161,6 +161,7 @@ def test_features_that_cannot_serve_the_models(kind, width, message):
         ("HCopy -F NOHEAD a.wav b", "", "needs SOURCERATE"),
         ("HCopy a.wav b", "TARGETKIND=MFCC", "TARGETRATE"),
         ("HCopy a.wav b", CODING + "SOURCERATE=1250", "is at 16000 Hz"),
+        ("HCopy -F NOHEAD a.wav b", CODING + "SOURCERATE=1250", "is at 16000 Hz"),
         ("HCopy a.wav b", CODING + "CMEANDIR=cmn", "CMEANDIR"),
         ("HCopy a.wav b", CODING + "TARGETKIND=MFCC_E_D_N", "_N"),
         ("HCopy a.wav[0,99] b", CODING, "less than one window"),
@@ -210,3 +211,12 @@ def test_listing_bare_values(capsys):
     frame, samples = capsys.readouterr().out.splitlines()
     assert frame == "3.000000e+00 8.000000e+00 "
     assert list(map(int, samples.split())) == NOISE[:3].tolist()
+
+
+@pytest.mark.parametrize("container", ["WAV", "FLAC", "NIST", "AIFF", "AU", "HTK", "RAW"])
+def test_nohead_never_codes_a_header(container):
+    samples = np.concatenate([[-1, -1], NOISE]).astype(np.int16)  # begins as an MP3 does
+    soundfile.write("a.raw", samples, 16000, "PCM_16", format="RAW")
+    soundfile.write("sound", samples, 16000, "PCM_16", format=container)
+    bare = CODING + "SOURCEFORMAT=NOHEAD SOURCERATE=625"
+    assert load("sound", bare).frames == pytest.approx(load("a.raw", bare).frames, abs=1e-4)

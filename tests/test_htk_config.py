@@ -2,8 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from asrkit.cli.dispatch import run
 from asrkit.errors import InputError
-from asrkit.features.htk_settings import analysis_settings, format_htk_config, read_feature_settings
+from asrkit.features.htk_settings import (
+    analysis_settings,
+    format_htk_config,
+    read_feature_settings,
+    source_period,
+)
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.htk_config import SIZE_LIMIT, read_htk_config, read_htk_configs
 from asrkit.formats.htk_config_keys import KEYS
@@ -106,3 +112,72 @@ def test_what_cannot_be_carried_over_is_named(tmp_path, capsys):
     with pytest.raises(InputError, match="names no features"):
         read_feature_settings(tmp_path / "config")
     assert "did you mean TARGETKIND" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("tool", "prefix", "key", "value"),
+    [
+        ("HCopy", "HPARM", "NUMCHANS", "own"),
+        ("HCopy", "HPARM", "TARGETKIND", "own"),
+        ("HCopy", "HNET", "TARGETKIND", "general"),
+        ("HCopy", "HCOPY", "SOURCEFORMAT", "own"),
+        ("HCopy", "HPARM", "SOURCEFORMAT", "general"),
+        ("HVite", "HPARM", "SOURCEFORMAT", "own"),
+        ("HVite", "HCOPY", "SOURCEFORMAT", "general"),
+        ("HVite", "HLABEL", "SOURCERATE", "general"),
+        ("HVite", "HVITE", "TRACE", "own"),
+        ("HVite", "HPARM", "TRACE", "general"),
+        ("HVite", "HSHELL", "NATURALREADORDER", "general"),
+        ("HERest", "HFWDBKWD", "PRUNEINIT", "own"),
+        ("HParse", "HLABEL", "V1COMPAT", "general"),
+        ("HHEd", "HMAP", "MINVAR", "general"),
+    ],
+)
+def test_a_prefix_wins_in_any_order_and_for_its_module_alone(
+    tmp_path, order, tool, prefix, key, value
+):
+    paths = [tmp_path / "own", tmp_path / "general"]
+    paths[0].write_text(f"{prefix}: {key} = own")
+    paths[1].write_text(f"{key} = general")
+    assert read_htk_configs(paths[::order], tool).text(key) == value
+
+
+def test_the_rate_of_the_audio_reader_serves_if_the_front_end_has_none(tmp_path):
+    assert source_period(config_of(tmp_path, "HWAVE: SOURCERATE = 625")) == 625
+    both = "HPARM: SOURCERATE = 1250\nHWAVE: SOURCERATE = 625"
+    assert source_period(config_of(tmp_path, both)) == 1250
+
+
+@pytest.mark.parametrize(
+    ("command", "line", "refused"),
+    [
+        ("HBuild a b", "HLM: RAWMITFORMAT = T", True),
+        ("HBuild a b", "RAWMITFORMAT = F", False),
+        ("HBuild a b", "HLANGMODFILTER = 'gunzip -c $'", True),
+        ("HHEd a b", "HLANGMODFILTER = 'gunzip -c $'", False),
+        ("HHEd a b", "HMMDEFOFILTER = gzip", True),
+        ("HHEd a b", "SAVEGLOBOPTS = F", True),
+        ("HHEd a b", "NATURALWRITEORDER = T", False),
+        ("HHEd -B a b", "NATURALWRITEORDER = T", True),
+        ("HHEd -B a b", "HWAVE: NATURALWRITEORDER = T", False),
+        ("HVite a b c", "HDICTFILTER = zcat", True),
+        ("HVite a b c", "HREC: FORCEOUT = T", True),
+        ("HRest a b", "VDEFUNCT = 0.1", True),
+        ("HResults a b", "MAXWORDLEN = 8", True),
+    ],
+)
+def test_a_key_is_refused_where_it_would_matter(
+    tmp_path, monkeypatch, capsys, command, line, refused
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config").write_text(line)
+    name, *words = command.split()
+    assert run([name, "-C", "config", *words]) == 1  # at the latest, for its missing files
+    assert ("config:1: " in capsys.readouterr().err) == refused
+
+
+def test_a_filter_in_the_environment_is_refused(monkeypatch, capsys):
+    monkeypatch.setenv("HNETOFILTER", "gzip")
+    assert run(["HParse", "a", "b"]) == 1
+    assert "sets HNETOFILTER" in capsys.readouterr().err

@@ -17,7 +17,7 @@ from asrkit.decoding.tuning import starting_weights
 from asrkit.decoding.vocabulary import Vocabulary
 from asrkit.errors import InputError
 from asrkit.features.front_end import FrontEnd
-from asrkit.features.htk_settings import read_feature_settings
+from asrkit.features.htk_settings import read_feature_settings, source_period
 from asrkit.formats.audio import HTK_TICKS
 from asrkit.formats.dictionary import Lexicon, read_dictionary
 from asrkit.formats.hmmdefs.reading import read_models
@@ -71,7 +71,7 @@ def _front_end(config: Path, rate: float | None, models: ModelSet) -> FrontEnd:
             config,
         )
     if rate is None:
-        if (period := read_htk_config(config).number("SOURCERATE")) <= 0:
+        if (period := source_period(read_htk_config(config))) <= 0:
             raise InputError(
                 "does not tell the sample rate of the training audio; give it with --sample-rate"
                 " (in Python, rate), or add SOURCERATE: 625 for 16 kHz",

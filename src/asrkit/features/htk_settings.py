@@ -58,7 +58,7 @@ _LACKING: dict[str, Any] = {
     "NSTREAMS": 1,
     **dict.fromkeys(["CMEANDIR", "CMEANMASK", "VARSCALEDIR", "VARSCALEMASK", "VARSCALEFN"], ""),
     **dict.fromkeys(["HWAVEFILTER", "HWAVEOFILTER", "HPARMFILTER", "HPARMOFILTER"], ""),
-    **dict.fromkeys(["MATTRANFN", "SIDEXFORMMASK", "VQTABLE"], ""),
+    **dict.fromkeys(["MATTRAN", "MATTRANFN", "SIDEXFORMMASK", "VQTABLE"], ""),
 }
 
 
@@ -89,6 +89,11 @@ def format_htk_config(settings: FeatureSettings) -> str:
 
 def refuse_lacking(config: HtkConfig) -> None:
     config.refuse(_LACKING)
+
+
+def source_period(config: HtkConfig) -> float:
+    """SOURCERATE, or 0. The reader of audio takes its own only if the front end has none."""
+    return config.number("SOURCERATE") or config.of("HWAVE").number("SOURCERATE")
 
 
 def target_kind(config: HtkConfig) -> ParameterKind:

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.files import MEGABYTE, read_htk_text
-from asrkit.formats.htk_config_keys import FRONT_END_KEYS, KEYS, MODULES, TOOLS
+from asrkit.formats.htk_config_keys import FORMER_NAMES, KEYS, MODULE_KEYS, PREFIXES, READERS
 
 SIZE_LIMIT = MEGABYTE
 INCLUDE_LIMIT = 16  # files that one config may include, directly or not
@@ -32,10 +33,31 @@ class Setting(NamedTuple):
         return Problem(f"{self.key} = {self.value} {complaint}", self.path, self.line)
 
 
-@dataclass
+@dataclass(frozen=True)
 class HtkConfig:
-    settings: dict[str, Setting] = field(default_factory=dict)  # by upper-case key
+    """As in HTK, a line with a prefix holds for that module alone, and wins over one with none."""
+
+    lines: dict[tuple[str, str], Setting]  # by prefix and key, in upper case
     warnings: list[Problem] = field(default_factory=list)  # lines that are not applied
+    tool: str = ""
+    module: str = ""  # if set, the reader of every key
+
+    @cached_property
+    def settings(self) -> dict[str, Setting]:
+        """Each key as its reader sees it."""
+        return {
+            key: setting
+            for _, key in self.lines
+            if (setting := self.lines.get((self._reader(key), key)) or self.lines.get(("", key)))
+        }
+
+    def of(self, module: str) -> "HtkConfig":
+        """The config as this module sees it, for a key that several read."""
+        return replace(self, module=module)
+
+    def _reader(self, key: str) -> str:
+        readers = (name for name in (self.tool, *MODULE_KEYS) if key in READERS.get(name, ()))
+        return self.module or next(readers, self.tool)
 
     def __contains__(self, key: str) -> bool:
         return key in self.settings
@@ -80,17 +102,17 @@ def read_htk_config(path: Path) -> HtkConfig:
 
 
 def read_htk_configs(paths: Iterable[Path], tool: str = "") -> HtkConfig:
-    """Later lines override earlier ones. Lines addressed to a tool other than `tool` are left."""
-    config = HtkConfig()
+    """A later line overrides an earlier one of the same prefix and key."""
+    lines, warnings = {}, []
     problems: list[Problem] = []
     for path in paths:
         for setting in _settings(path, [], problems):
             if warning := _why_unused(setting):
-                config.warnings.append(Problem(warning, setting.path, setting.line))
-            elif _applies(setting, tool.upper()):
-                config.settings[setting.key] = setting
+                warnings.append(Problem(warning, setting.path, setting.line))
+            else:
+                lines[setting.module, setting.key] = setting
     raise_problems(problems)
-    return config
+    return HtkConfig(lines, warnings, tool.upper())
 
 
 def _settings(path: Path, included: list[Path], problems: list[Problem]) -> Iterator[Setting]:
@@ -107,19 +129,22 @@ def _settings(path: Path, included: list[Path], problems: list[Problem]) -> Iter
             yield from _settings(included[-1], included, problems)
         elif match := _SETTING.fullmatch(line):
             value = match[3] or match[4] or match[5] or ""
-            yield Setting((match[1] or "").upper(), match[2].upper(), value, path, number)
+            module = (match[1] or "").upper()
+            yield Setting(FORMER_NAMES.get(module, module), match[2].upper(), value, path, number)
         elif line and not line.startswith("#"):
             message = f"expected KEY = VALUE, found {line[:60]!r}; begin a comment with #"
             problems.append(Problem(message, path, number))
 
 
 def _why_unused(setting: Setting) -> str | None:
-    if setting.key not in KEYS:
-        return _unknown("setting", setting.key, KEYS)
-    if setting.module and setting.module not in MODULES | TOOLS:
-        return _unknown("module", setting.module, MODULES | TOOLS)
-    if setting.key in FRONT_END_KEYS and setting.module not in ("", "HPARM"):
-        return f"{setting.module} does not read {setting.key}, so it is not applied; write HPARM:"
+    module, key = setting.module, setting.key
+    if key not in KEYS:
+        return _unknown("setting", key, KEYS)
+    if module and module not in PREFIXES:
+        return _unknown("module", module, PREFIXES)
+    readers = [name for name, keys in READERS.items() if key in keys]
+    if module and readers and module not in readers:
+        return f"{module} does not act on {key}, so it is not applied; write {readers[0]}:"
     return None
 
 
@@ -129,12 +154,6 @@ def _unknown(what: str, name: str, known: Iterable[str]) -> str:
     nearest = get_close_matches(name[:40], sorted(known), 1)
     hint = f"; did you mean {nearest[0]}?" if nearest else ""
     return f"{name} is no HTK {what}, so the line is not applied{hint}"
-
-
-def _applies(setting: Setting, tool: str) -> bool:
-    if setting.module in MODULES:
-        return setting.key != "TRACE"  # a module's trace is not the tool's
-    return setting.module in ("", tool)
 
 
 def _number(text: str) -> float | None:

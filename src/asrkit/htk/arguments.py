@@ -41,6 +41,7 @@ from asrkit import __version__
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.htk_config import HtkConfig, read_htk_configs
 from asrkit.formats.lists import read_script
+from asrkit.htk.unsupported import refuse_for_command
 
 Type = Callable[[str], Any]
 
@@ -242,6 +243,7 @@ def _apply_common_options(name: str, words: list[str], arguments: Arguments) -> 
         warn(warning)
     if arguments["D"]:
         print(_describe(config))
+    refuse_for_command(config, "B" in arguments)
     arguments.trace = arguments["T"] if "T" in arguments else config.integer("TRACE")
     arguments.positional = [*arguments.typed]
     for script in arguments["S"]:
@@ -251,9 +253,9 @@ def _apply_common_options(name: str, words: list[str], arguments: Arguments) -> 
 
 
 def _describe(config: HtkConfig) -> str:
-    if not config.settings:
+    if not config.lines:
         return "\nNo HTK Configuration Parameters Set\n"
-    rows = [f"  {x.module:<14} {x.key:<16} {x.value:>16}\n" for x in config.settings.values()]
+    rows = [f"  {x.module:<14} {x.key:<16} {x.value:>16}\n" for x in config.lines.values()]
     heading = f"  {'Module/Tool':<14} {'Parameter':<16} {'Value':>16}"
     return f"\nHTK Configuration Parameters[{len(rows)}]\n{heading}\n{''.join(rows)}"
 

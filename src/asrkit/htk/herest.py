@@ -36,14 +36,6 @@ from asrkit.training.statistics import Accumulator, Statistics, add_up
 from asrkit.training.update import update_models
 
 MAX_LOST_SHARE = 0.5
-_LACKING_SETTINGS: dict[str, bool | float | str | None] = {
-    **dict.fromkeys(["ALIGNMODELMMF", "ALIGNMODELDIR", "ALIGNMODELEXT", "ALIGNHMMLIST"]),
-    **dict.fromkeys(["ALIGNXFORMDIR", "ALIGNXFORMEXT", "LABFILEMASK"]),
-    **dict.fromkeys(["VARFLOORPERCENTILE", "PRUNEINIT", "PRUNEINC", "PRUNELIM"], 0),
-    **dict.fromkeys(["HSKIPSTART", "HSKIPEND"], -1),
-    "UPDATEMODE": "UPDATE",
-    "APPLYVFLOOR": True,
-}
 
 
 @command(
@@ -58,7 +50,6 @@ _LACKING_SETTINGS: dict[str, bool | float | str | None] = {
     },
 )  # fmt: skip
 def main(arguments: Arguments) -> None:
-    arguments.config.refuse(_LACKING_SETTINGS)
     model_list, *data_files = arguments.positional
     loaded = load_listed_models(arguments, model_list)
     models, options = loaded.models, update_options(arguments, loaded.models)

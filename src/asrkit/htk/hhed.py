@@ -19,7 +19,6 @@ from asrkit.htk.model_files import load_listed_models, save_model_files
 )
 def main(arguments: Arguments) -> None:
     script, model_list = map(Path, arguments.positional)
-    arguments.config.refuse({"USELEAFSTATS": True, "USEMODELNAME": True})
     edits = read_edits(script)
     loaded = load_listed_models(arguments, model_list)
     models = loaded.models

@@ -15,6 +15,5 @@ from asrkit.training.segments import initialise_from_segments
     RENAME_FLAG, *ITERATION_FLAGS, *pick(UPDATE_FLAGS, "muw"), *ONE_MODEL_FLAGS,
 )  # fmt: skip
 def main(arguments: Arguments) -> None:
-    arguments.config.refuse({"MAXCLUSTITER": 10, "MINCLUSTSIZE": 3})
     train = partial(initialise_from_segments, start_uniformly=not arguments["n"])
     train_on_segments(arguments, train, "Iteration {iteration}: Average LogP = {average:11.5f}")

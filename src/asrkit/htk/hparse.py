@@ -15,7 +15,6 @@ from asrkit.htk.arguments import Arguments, Flag, command
     lacks={"b": "binary lattices", "c": "HTK 1.5's grammars", "d": "HTK 1.5's dictionaries"},
 )
 def main(arguments: Arguments) -> None:
-    arguments.config.refuse({"V1COMPAT": False})
     grammar, lattice = map(Path, arguments.positional)
     network = read_grammar(grammar, htk_order=True)
     write_slf(lattice, with_even_odds(network) if arguments["l"] else network)

@@ -49,10 +49,6 @@ _NAMES_SHOWN = 10
     lacks={"d": "N-best scoring", "u": "word spotting", "w": "word spotting"},
 )
 def main(arguments: Arguments) -> None:
-    arguments.config.refuse(
-        dict.fromkeys(("IGNORECASE", "NISTSCORE", "STRIPCONTEXT"), False)
-        | dict.fromkeys(("PHONELABEL", "PHRASELABEL", "SPEAKERMASK", "REFLEVEL", "TESTLEVEL"))
-    )
     word_list, *files = arguments.positional
     normalise = _normaliser(arguments)
     order = list(map(normalise, read_word_list(Path(word_list))))

@@ -73,7 +73,6 @@ def _network_file(word: str) -> Path:
     },
 )  # fmt: skip
 def main(arguments: Arguments) -> None:
-    arguments.config.refuse({"FORCEOUT": False, "LABFILEMASK": None})
     if arguments["a"] == ("w" in arguments):
         raise InputError("give either -w NETWORK, to recognise, or -a, to align")
     if len(arguments.positional) == 2:

@@ -15,6 +15,7 @@ from asrkit.formats.hmmdefs.writing import format_definitions, macro_names, writ
 from asrkit.formats.lists import read_model_list
 from asrkit.formats.model_set import ModelSet, without_unused
 from asrkit.htk.arguments import Arguments, warn
+from asrkit.htk.unsupported import saves_binary
 
 NEW_MACROS = Path("newMacros")  # HTK's file for what no -H file can take
 
@@ -103,7 +104,7 @@ def save_model_files(
 ) -> None:
     """Write each definition to a file named as the one it came from, or all to `one_file`."""
     models = without_unused(models, keep_macros=True)
-    definitions = format_definitions(models, arguments["B"] or arguments.config.flag("SAVEBINARY"))
+    definitions = format_definitions(models, arguments["B"] or saves_binary(arguments.config))
     if one_file:
         homes, files = dict.fromkeys(definitions, one_file), [one_file]
     else:

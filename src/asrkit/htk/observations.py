@@ -54,7 +54,7 @@ class ObservationLoader:
         self._raw = source_config.raw_format(config, self.source_format)
         self._channel = source_config.stereo_channel(config)
         self._derivatives = htk_settings.derivative_settings(config)
-        self._source_period = config.number("SOURCERATE")
+        self._source_period = htk_settings.source_period(config)
 
     def preload(self, files: Sequence[DataFile]) -> list[Audio | Features | None]:
         """What can be done for many files at once. `load` does the rest, and tells any faults."""
@@ -93,7 +93,9 @@ class ObservationLoader:
         """What the file holds, unconverted."""
         if not self._raw and (features := read_if_features(file.path, self.byte_order, file.span)):
             return features
-        audio = read_audio(file.path, channel=self._channel, raw=self._raw, span=file.span)
+        headed = self.source_format == "NOHEAD" and source_config.has_header(file.path)
+        raw = None if headed else self._raw
+        audio = read_audio(file.path, channel=self._channel, raw=raw, span=file.span)
         if self._source_period <= 0:
             return audio
         if abs(self._source_period * audio.rate / HTK_TICKS - 1) > 0.01:

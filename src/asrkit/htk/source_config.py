@@ -1,11 +1,22 @@
 """What an HTK config says about the layout of data files."""
 
+import os
+import re
+import struct
+from pathlib import Path
+
 from asrkit.errors import InputError
-from asrkit.formats.audio import HTK_TICKS, RawFormat
+from asrkit.features.htk_settings import source_period
+from asrkit.formats.audio import HTK_TICKS, RawFormat, open_binary
 from asrkit.formats.htk_config import HtkConfig
 
 _HEADED_FORMATS = ("HTK", "WAV", "WAVE", "NIST", "AIFF", "SUNAU8")
 _RAW_FORMATS = ("NOHEAD", "ALIEN")
+# Not MP3's two bytes of synchronisation, since a sample of -1 looks like them.
+_AUDIO_HEADER = re.compile(
+    rb"(RIFF|RIFX|RF64)....WAVE|FORM....AIF[FC]|NIST_1A|\.snd\0|fLaC|OggS\0|ID3[\2-\4]\0|....ftyp",
+    re.DOTALL,
+)
 
 
 def byte_order(config: HtkConfig, key: str) -> str:
@@ -22,7 +33,7 @@ def raw_format(config: HtkConfig, source_format: str) -> RawFormat | None:
             f"the source format {source_format} is not supported; use one of"
             f" {', '.join(_HEADED_FORMATS + _RAW_FORMATS)} (NIST for TIMIT's discs)"
         )
-    period, header = config.number("SOURCERATE"), config.integer("HEADERSIZE", -1)
+    period, header = source_period(config), config.integer("HEADERSIZE", -1)
     if period <= 0:
         raise InputError(f"{source_format} audio needs SOURCERATE in a config: 625 for 16 kHz")
     if source_format == "ALIEN" and not 0 <= header < 1 << 31:
@@ -30,6 +41,17 @@ def raw_format(config: HtkConfig, source_format: str) -> RawFormat | None:
     config.refuse({"NSAMPLES": None})
     order = "<" if config.text("BYTEORDER", "VAX").upper() == "VAX" else ">"
     return RawFormat(HTK_TICKS / period, order, header if source_format == "ALIEN" else 0)
+
+
+def has_header(path: Path) -> bool:
+    """Whether a file that a config calls bare samples begins with a header after all."""
+    with open_binary(path) as file:
+        head = file.read(12).ljust(12, b"\0")
+        size = file.seek(0, os.SEEK_END)
+    htk_headers = (struct.unpack(f"{order}IIHH", head) for order in "<>")
+    return bool(_AUDIO_HEADER.match(head)) or any(
+        (12 + 2 * samples, width, kind) == (size, 2, 0) for samples, _, width, kind in htk_headers
+    )
 
 
 def stereo_channel(config: HtkConfig) -> int | None:

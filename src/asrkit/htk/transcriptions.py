@@ -8,14 +8,9 @@ from asrkit.formats.files import write_text
 from asrkit.formats.labels import Label, read_labels
 from asrkit.formats.mlf import is_mlf, read_mlf, write_formatted_mlf
 from asrkit.htk.arguments import Arguments
+from asrkit.htk.unsupported import refuse_for_labels
 
 Transcription = tuple[str, Sequence[Label]]
-
-# Each with the value at which it does nothing.
-_UNSUPPORTED_SETTINGS: dict[str, bool | float | str | None] = {
-    "SOURCELABEL": "HTK", "TARGETLABEL": "HTK", "STRIPTRIPHONES": False, "TRANSALT": 0,
-    "TRANSLEV": 0, "LABELSQUOTE": None, "HTKLABELTIMESCALE": 1,
-}  # fmt: skip
 
 
 def derived_name(path: str, folder: str | None, extension: str | None) -> str:
@@ -33,7 +28,7 @@ class Transcriptions:
     """The labels of data files, for a command that has LABEL_FLAGS."""
 
     def __init__(self, arguments: Arguments) -> None:
-        arguments.config.refuse(_UNSUPPORTED_SETTINGS)
+        refuse_for_labels(arguments.config)
         self.mlfs = {path: read_mlf(path) for path in arguments["I"]}
         self._folder, self._extension = arguments.get("L"), arguments.get("X")
 
