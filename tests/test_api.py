@@ -200,7 +200,10 @@ def test_a_partner_of_whole_words_stands_back_for_new_words(word_model, phone_mo
     names = {word: system.models.names[p[0].units[0]] for word, p in main.task.lexicon.items()}
     system = replace(
         system,
-        models=replace(system.models, names=system.models.names | names),
+        models=replace(
+            system.models, names=system.models.names | names, kind=phones.system.models.kind
+        ),
+        front_end=phones.system.front_end,  # members share their features
         spelling=replace(system.spelling, whole_words=True),
     )
     partner = main.members[0]._replace(independent=system)
