@@ -174,7 +174,7 @@ def test_align_never_overwrites_the_corpus(command, word_model, corpus):
     before = read("a.TextGrid")
     status, _, err = command("align", word_model, corpus, "--output", "link")
     assert (status, read("a.TextGrid")) == (1, before)
-    assert "no record of writing, or edited since (a.TextGrid)" in err
+    assert "or that was edited since (a.TextGrid)" in err
 
 
 def test_align_keeps_to_its_folder_and_spares_the_manifest(command, word_model):

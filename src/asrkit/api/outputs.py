@@ -172,11 +172,11 @@ class Outputs:
                 lost.append(name)
         if lost:
             more = f" and {len(lost) - _MOST_NAMED:,} more" if len(lost) > _MOST_NAMED else ""
-            files, them = ("files", "them") if len(lost) > 1 else ("file", "it")
+            files, were, them = ("files", "were", "them") if lost[1:] else ("file", "was", "it")
             message = (
                 f"the output would replace {len(lost):,} {files} that asrkit has no record of"
-                f" writing, or edited since ({', '.join(lost[:_MOST_NAMED])}{more}), so nothing"
-                f" was written; choose another --output folder, or move {them} away"
+                f" writing, or that {were} edited since ({', '.join(lost[:_MOST_NAMED])}{more}),"
+                f" so nothing was written; choose another --output folder, or move {them} away"
             )
             problems.append(Problem(message, folder.path))
         return problems

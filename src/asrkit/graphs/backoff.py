@@ -172,7 +172,7 @@ def _with_true_zeros(orders: Sequence[Ngrams]) -> tuple[Ngrams, ...]:
 
 def _banned(bigrams: Ngrams, trigrams: Ngrams, end: int) -> dict[tuple[int, ...], set[int]]:
     """For each history, the words that backing off from it must not reach."""
-    banned = defaultdict(set)
+    banned: dict[tuple[int, ...], set[int]] = defaultdict(set)
     for first, second, third in trigrams.words[np.isinf(trigrams.log10_probability)].tolist():
         banned[first, second].add(third)
         banned[(first,)].add(second)  # or the pair could be said without entering its node
