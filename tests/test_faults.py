@@ -1,5 +1,6 @@
 """After a crash or damage the same command ends with the same models, and users' files are safe."""
 
+import json
 import os
 import random
 import resource
@@ -118,7 +119,9 @@ def flip_a_bit(path):
 )
 def test_damaged_file(finished, name, damage, job):
     before = contents(finished.results)
-    damage(next(finished.results.glob(name)))
+    damage(path := next(finished.results.glob(name)))
+    if path.is_file() and not name.startswith("."):
+        before[f"{path.relative_to(finished.results)}.edited"] = path.read_bytes()
     jobs = assert_ends_as(finished, before).jobs
     assert job in jobs
     assert "hmm4/reestimate" not in jobs
@@ -161,6 +164,70 @@ def test_users_files_among_ours_stay(finished):
     lay_out(finished.results, {"hmm6/hmmdefs": "by HERest"})
     finished.configure()
     assert "hmm6/hmmdefs: was not made by asrkit" in finished.train(status=1).output
+
+
+def test_edited_results_are_set_aside_and_made_again(finished):
+    before = contents(finished.results)
+    for suffix in "edited", "edited2":
+        for name in "final/dict", "test/scores.txt":
+            (finished.results / name).write_text(suffix)
+            before[f"{name}.{suffix}"] = suffix.encode()
+        assert f"kept as dict.{suffix}\n" in assert_ends_as(finished, before).output
+
+
+def test_a_result_that_is_an_input_is_not_replaced(finished):
+    with (finished.results / "final/dict").open("a") as file:
+        file.write("one yi sp\n")
+    (finished.folder / "link").symlink_to("results/final/dict")
+    before = contents(finished.results)
+    for option, name in (
+        ("--lexicon", "results/final/dict"),
+        ("--lexicon", "link"),
+        ("--grammar", "results/final/net.slf"),
+    ):
+        assert f"{name}: is among the results" in finished.train(option, name, status=1).output
+    assert differences(before, contents(finished.results)) == []
+
+
+def test_nothing_outside_the_results_is_deleted(finished):
+    names = ["thesis.txt", "hmmdefs", "away/hmmdefs", "away/corpus/test.json", "away/old/a"]
+    lay_out(finished.folder, dict.fromkeys(names, "mine"))
+    results, thesis = finished.results, finished.folder / "thesis.txt"
+    for name in "linked", f"{PARTIAL_PREFIX}x":
+        (results / name).symlink_to(finished.folder / "away")
+    (results / "corpus/task.json").unlink()
+    (results / "corpus/task.json").symlink_to(thesis)
+    for listing in ".asrkit/snapshot.txt", "final/.asrkit-files":
+        with (results / listing).open("a") as file:
+            file.write(f"../thesis.txt\n../../thesis.txt\n{thesis}\nlinked/corpus/test.json\n..\n")
+    receipt = json.dumps({"signature": "", "files": {"../thesis.txt": [0, ""]}})
+    lay_out(results / ".asrkit/receipts", {"split@...json": receipt, "split@linked.json": receipt})
+    finished.train()
+    shutil.rmtree(results / "hmm6")
+    (results / "hmm6").symlink_to(finished.folder / "away")
+    assert "hmm6: is a link out of the results" in finished.train(status=1).output
+    assert [(finished.folder / name).read_text() for name in names] == ["mine"] * len(names)
+
+
+def spoil_once_started(*names):
+    """As the first model is written, long after the inputs were checked."""
+    rename = os.replace
+
+    def replace(source, target):
+        if str(target).endswith("system.npz"):
+            for name in names:
+                name.write_text("( 一 )")
+        rename(source, target)
+
+    os.replace = replace
+
+
+def test_inputs_that_are_edited_during_a_run_do_not_reach_it(finished):
+    before = contents(finished.results)
+    shutil.rmtree(finished.results)
+    names = [finished.corpus / name for name in ("grammar.txt", "lexicon.txt")]
+    finished.train(prepare=partial(spoil_once_started, *names))
+    assert differences(before, contents(finished.results)) == []
 
 
 def test_results_in_the_corpus(tmp_path, capsys):

@@ -42,13 +42,13 @@ def made_files(folder: Path) -> list[str]:
     if not listing.is_file():
         return []
     lines = listing.read_text("utf-8", "replace").split("\n")
-    return [*(name for name in lines if name and "/" not in name), _LISTING]
+    return [*(name for name in lines if name.strip(".") and Path(name).name == name), _LISTING]
 
 
 def clear_partials(folder: Path) -> None:
     """What killed writers left behind."""
     for path in folder.glob(PARTIAL_PREFIX + "*"):
-        if path.is_dir():
+        if path.is_dir() and not path.is_symlink():
             _clear_scratch(path)
         else:
             path.unlink(missing_ok=True)
@@ -71,6 +71,8 @@ def _carry_over(old: Path, new: Path) -> None:
 
 def _clear_scratch(scratch: Path) -> None:
     """Between the two renames, it holds the only whole copy of the old folder."""
+    if scratch.is_symlink():
+        scratch.unlink()
     target = scratch.with_name(scratch.name.removeprefix(PARTIAL_PREFIX))
     if (scratch / "old").exists() and not target.exists():
         (scratch / "old").rename(target)

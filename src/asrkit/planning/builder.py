@@ -206,6 +206,8 @@ class Builder:
         tasks: list[Source] = []
         for lane in self.lanes:
             inputs: dict[str, Source] = {"description": self.files["task.json"]}
+            if source := self.files.get("copies/grammar") or self.files.get("copies/lm"):
+                inputs["source"] = source
             if self.settings.lm == "bigram":
                 job = self.add(
                     "task",

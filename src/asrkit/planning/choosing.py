@@ -98,7 +98,9 @@ def finish_with_best(build: Builder, rungs: list[Step], title: str) -> Job:
 def finish(build: Builder, team: Team) -> Job:
     """The final model, its score on the test set, and the summary."""
     inputs = _roles(team, slice(-1, None))
-    inputs |= {"task": build.tasks()[-1], "description": build.files["task.json"]}
+    inputs["task"] = build.tasks()[-1]
+    if lexicon := build.files.get("copies/lexicon"):
+        inputs["lexicon"] = lexicon
     model = build.add("final", "", inputs, build.settings.decoding.model_dump()).output("checksums")
     results: dict[str, Source] = {
         "doubts": _audit(build, team.systems["main"], model),

@@ -7,7 +7,7 @@ from snakemake.settings.types import RerunTrigger
 
 from asrkit.planning import hosting
 from asrkit.planning.jobs import Job, Key, Output, Undecided
-from asrkit.planning.ledger import Inputs, Ledger, output_paths
+from asrkit.planning.ledger import Inputs, Ledger, output_paths, receipt_keys
 from asrkit.planning.runs import Planned, Run
 
 WAITING_FOR = "waiting_for"
@@ -64,6 +64,7 @@ class Freshness:
         self._folder.refuse_users_files(self._graph)
         if self._is_real:
             self._folder.lock()
+            self._folder.set_aside_edited(receipt_keys(self._folder.path))
             self._run.freeze(self._graph)
             self._on_start()
         if not self._is_module:
@@ -94,6 +95,7 @@ class Freshness:
         except Undecided:
             return
         unchosen = self._ledger.started - {job.key for job in needed}
+        self._folder.set_aside_edited(unchosen)
         self._folder.discard(unchosen)
         self._ledger.started -= unchosen
         self._ledger.current -= unchosen

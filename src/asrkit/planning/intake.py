@@ -17,9 +17,11 @@ from asrkit.corpus.splits import fold_splits
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.dictionary import Lexicon
+from asrkit.formats.files import file_stamp
 from asrkit.formats.word_network import WordNetwork
 from asrkit.parallel import available_cores
 from asrkit.planning.experiments import Trial
+from asrkit.planning.results_folder import ResultsFolder
 from asrkit.planning.settings import BASE, Settings
 from asrkit.progress import Progress
 from asrkit.stages.call import warm_up
@@ -38,6 +40,7 @@ class Intake:
     lm_words: tuple[str, ...]  # of an ARPA file
     questions: Sequence[tuple[str, tuple[str, ...]]]
     rate: float
+    copies: dict[str, bytes]  # of the lexicon, the grammar and the LM, as they were checked
 
     @cached_property
     def training(self) -> list[Utterance]:
@@ -84,10 +87,13 @@ def _take_in(
     settings: Settings, fold: tuple[int, int] | None, reader: Reader, results: Path
 ) -> Intake:
     problems: list[Problem] = []
+    copies: dict[str, bytes] = {}
 
-    def attempt(read: Callable[[Path], Value], path: str | Path | None) -> Value | None:
-        with noting(problems):
-            return read(Path(path)) if path else None
+    def attempt(name: str, read: Callable[[Path], Value], path: str | Path | None) -> Value | None:
+        if path:
+            with noting(problems):
+                value, copies[name] = _read_and_copy(read, Path(path))
+                return value
         return None
 
     corpus = reader.corpus(settings.corpus)
@@ -98,11 +104,14 @@ def _take_in(
     if settings.recipe == "isolated":
         corpus = corpus._replace(utterances=attach_segments(corpus.utterances))
     lexicon_path = Path(settings.lexicon) if settings.lexicon else corpus.lexicon
-    lexicon = attempt(read_lexicon, lexicon_path)
+    lm = None if settings.lm == "bigram" else settings.lm
+    named = lexicon_path, settings.grammar, lm, settings.tying.questions
+    ResultsFolder(results).refuse_as_inputs(filter(None, [*named, *reader.sources]))
+    lexicon = attempt("lexicon", read_lexicon, lexicon_path)
     lexicon_is_sound = not problems
-    grammar = attempt(_read_grammar, settings.grammar)
-    lm_words = attempt(_read_lm_words, None if settings.lm == "bigram" else settings.lm)
-    questions = attempt(_read_questions, settings.tying.questions)
+    grammar = attempt("grammar", _read_grammar, settings.grammar)
+    lm_words = attempt("lm", _read_lm_words, lm)
+    questions = attempt("questions", _read_questions, settings.tying.questions)
     checked = check_corpus(
         corpus,
         lexicon,
@@ -121,6 +130,7 @@ def _take_in(
         lm_words or (),
         questions or (),
         checked.rate,
+        copies,
     )
     if not fold:
         reader.warn(checked.warnings)
@@ -129,6 +139,15 @@ def _take_in(
         problems += _recipe_problems(intake, settings)
     raise_problems(problems)
     return intake
+
+
+def _read_and_copy(read: Callable[[Path], Value], path: Path) -> tuple[Value, bytes]:
+    """What a file holds, and the very bytes that this was read from."""
+    stamp = file_stamp(path) if os.path.isfile(path) else None  # noqa: PTH113
+    value, content = read(path), path.read_bytes()
+    if stamp != file_stamp(path):
+        raise InputError("changed while it was read, or is a pipe; save it and run again", path)
+    return value, content
 
 
 def _refuse_results_in_corpus(corpus: Corpus, results: Path) -> None:

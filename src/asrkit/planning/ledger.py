@@ -62,6 +62,16 @@ def model_folder(key: Key) -> str | None:
     return in_folder(key[1], "final") if key[0] == "final" else None
 
 
+def read_receipt(results: Path, key: Key) -> tuple[str, dict[str, tuple[int, str]]]:
+    """Its signature, and each file's stamp and digest. An unfinished or damaged one is empty."""
+    try:
+        receipt = read_json(results / receipt_path(key))
+        files = {name: (stamp, digest) for name, (stamp, digest) in receipt["files"].items()}
+        return str(receipt["signature"]), files
+    except (InputError, KeyError, TypeError, ValueError, AttributeError):
+        return "", {}
+
+
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
@@ -186,13 +196,7 @@ class Ledger:
         return _digest(job_terms(job)) + _digest(json.dumps(digests, sort_keys=True))
 
     def _receipt(self, key: Key) -> tuple[str, dict[str, tuple[int, str]]]:
-        """That of an unfinished job is empty, and so is a damaged one."""
-        try:
-            receipt = read_json(self._results / receipt_path(key))
-            files = {name: (stamp, digest) for name, (stamp, digest) in receipt["files"].items()}
-            return str(receipt["signature"]), files
-        except (InputError, KeyError, TypeError, ValueError, AttributeError):
-            return "", {}
+        return read_receipt(self._results, key)
 
     def _holds(self, job: Job, restamp: bool) -> bool:
         """Only files that were touched, as by a copy, are read. `restamp` spares the next run."""

@@ -26,7 +26,7 @@ class Plan:
         self._workflow, self._threads = workflow, hosting.Threads(workflow)
         with reported():
             run = self._read(config)
-        planned = run.plan()
+        self._folder, planned = run.folder, run.plan()
         self.graph, self._targets = planned
         self._ledger = Ledger(self.graph, self.results, trusting=not workflow.is_main_process)
         self._freshness: Freshness | None = None
@@ -131,6 +131,7 @@ class Plan:
         with reported():
             if WAITING_FOR in call.inputs:
                 raise InputError("a file of the run, or asrkit, changed while it ran; run again")
+            self._folder.set_aside_edited([job.key])  # the old final/ served until now
             signature = self._ledger.start(job)
             said = run_stage(call, self.results / log_path(job.key))
             self._ledger.finish(job, signature)

@@ -5,19 +5,30 @@ it. Both are written before the file is.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.files import write_bytes, write_text
+from asrkit.formats.files import file_digest, file_stamp, write_bytes, write_text
 from asrkit.formats.folders import STATE_FOLDER, clear_partials, made_files
 from asrkit.planning.jobs import JobGraph, Key, log_path
-from asrkit.planning.ledger import RECEIPTS, model_folder, output_paths, receipt_keys, receipt_path
+from asrkit.planning.ledger import (
+    RECEIPTS,
+    model_folder,
+    output_paths,
+    read_receipt,
+    receipt_keys,
+    receipt_path,
+)
+from asrkit.progress import say
 
 _SNAPSHOT_LIST = f"{STATE_FOLDER}/snapshot.txt"
+_SNAPSHOT_FILE = re.compile(r"(\w[^/]*/)*corpus/(\w+/)?\w[\w.-]*")
 _MOST_NAMED = 20
 
 
@@ -58,7 +69,7 @@ class ResultsFolder:
         if self.path.is_file():
             raise InputError("is a file; name a folder for the results", self.path)
         wanted = {*graph.files.values(), *(name for key in graph.jobs for name in _files(key))}
-        folders = _folders_above(wanted)
+        folders = _folders_above(wanted | {receipt_path(("", ""))})
         models = {folder for key in graph.jobs if (folder := model_folder(key))}
         root = str(self.path)  # pathlib would cost several times the look
         present = {name for name in wanted | folders | models if os.path.lexists(f"{root}/{name}")}
@@ -66,14 +77,42 @@ class ResultsFolder:
         started = receipt_keys(self.path)
         own = {*self._snapshot_files(), *(name for key in started for name in _files(key))}
         own |= {folder for key in started if (folder := model_folder(key))}
+        raise_problems(
+            Problem("is a link out of the results; link the whole results folder instead", path)
+            for name in sorted(present & (folders | models))
+            if (path := self.path / name).is_symlink() and not self._holds(path)
+        )
         free = {name for name in present & folders if (self.path / name).is_dir()}
         free |= {name for name in present & models if _is_empty_folder(self.path / name)}
         if in_the_way := sorted(present - own - free):
             cause = "was not made by asrkit, and this run would replace it"
             problems = [Problem(cause, self.path / name) for name in in_the_way[:_MOST_NAMED]]
-            count = f"these {len(in_the_way)}" if len(in_the_way) > 1 else "it"
-            remedy = f"nothing was changed; move {count} away, or choose another results folder"
+            them = f"these {len(in_the_way)}" if len(in_the_way) > 1 else "it"
+            remedy = f"nothing was changed; move {them} away, or choose another results folder"
             raise_problems([*problems, Problem(remedy)])
+
+    def refuse_as_inputs(self, paths: Iterable[str | Path]) -> None:
+        """Refuses those that a run here would replace or delete."""
+        names = self._snapshot_files()
+        for key in receipt_keys(self.path):
+            names.update(_files(key), self._model_files(key))
+        if own := {_identity(self.path / name, os.lstat) for name in names} - {None}:
+            cause = "is among the results, which this run replaces; copy it out, and name the copy"
+            raise_problems(
+                Problem(cause, path) for path in paths if _identity(path, os.stat) in own
+            )
+
+    def set_aside_edited(self, keys: Iterable[Key]) -> None:
+        """Renames the files of these jobs that have changed, so that making them loses nothing."""
+        for key in keys:
+            for name, (stamp, digest) in read_receipt(self.path, key)[1].items():
+                path = self.path / name
+                is_result = not path.name.startswith(".")
+                if is_result and _is_changed(path, stamp, digest) and self._holds(path.parent):
+                    names = (f"{path}.edited{n if n > 1 else ''}" for n in count(1))
+                    kept = path.rename(next(n for n in names if not os.path.lexists(n)))
+                    say(f"warning: {path.absolute()}: was edited or damaged, so it is made again;"
+                        f" the changed file is kept as {kept.name}")  # fmt: skip
 
     def write_snapshot(self, contents: Mapping[str, bytes]) -> None:
         old = self._snapshot_files()
@@ -83,6 +122,8 @@ class ResultsFolder:
             write_text(self.path / _SNAPSHOT_LIST, "".join(f"{name}\n" for name in contents))
         for name, content in contents.items():
             path = self.path / name
+            if path.is_symlink():
+                path.unlink()
             if not path.is_file() or path.read_bytes() != content:
                 write_bytes(path, content)
 
@@ -91,26 +132,33 @@ class ResultsFolder:
         for key in keys:
             names = _files(key)
             self._clear_partials(names)
-            if folder := model_folder(key):
-                if keep_models:
-                    self._delete(names)
-                    continue
-                names += [f"{folder}/{name}" for name in made_files(self.path / folder)]
-            self._delete(names)
-            (self.path / receipt_path(key)).unlink(missing_ok=True)
+            if keep_models and model_folder(key):
+                self._delete(names)
+            else:
+                self._delete([*names, *self._model_files(key), receipt_path(key)])
+
+    def _model_files(self, key: Key) -> list[str]:
+        folder = model_folder(key)
+        return [f"{folder}/{name}" for name in made_files(self.path / folder)] if folder else []
+
+    def _holds(self, folder: Path) -> bool:
+        """Whether it lies in the results, once links and `..` are followed."""
+        return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(self.path))
 
     def _snapshot_files(self) -> set[str]:
         listing = self.path / _SNAPSHOT_LIST
         lines = listing.read_text("utf-8", "replace").split("\n")[:-1] if listing.is_file() else []
-        return set(lines)
+        return {name for name in lines if _SNAPSHOT_FILE.fullmatch(name)}
 
     def _clear_partials(self, beside: Iterable[str]) -> None:
-        for folder in {(self.path / name).parent for name in beside}:
+        for folder in filter(self._holds, {(self.path / name).parent for name in beside}):
             clear_partials(folder)
 
     def _delete(self, names: Iterable[str]) -> None:
         """And the folders that this leaves empty."""
         for name in names:
+            if not self._holds((self.path / name).parent):
+                continue
             (self.path / name).unlink(missing_ok=True)
             with suppress(OSError):
                 for parent in Path(name).parents[:-1]:
@@ -120,6 +168,18 @@ class ResultsFolder:
 
 def _files(key: Key) -> list[str]:
     return [*output_paths(key), log_path(key)]
+
+
+def _identity(path: str | Path, look: Callable[..., os.stat_result]) -> tuple[int, int] | None:
+    try:
+        status = look(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _is_changed(path: Path, stamp: int, digest: str) -> bool:
+    return path.is_file() and file_stamp(path) != stamp and file_digest(path) != digest
 
 
 def _folders_above(names: set[str]) -> set[str]:

@@ -4,6 +4,7 @@ audio/SPLIT-SHARD.json   which samples, and their digests     read by features
 training.json            training transcripts and lexicon     read by labels
 dev.json, test.json      references                           read by tune and score
 task.json                what may be said                     read by task
+copies/NAME              the lexicon, grammar or LM as given  read by task and final
 """
 
 import hashlib
@@ -13,7 +14,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from asrkit.corpus.groups import speaker_groups, stable_hash
@@ -22,7 +22,6 @@ from asrkit.corpus.splits import assign_splits
 from asrkit.corpus.training_text import Row, as_columns
 from asrkit.corpus.utterances import HELD_BACK, TRAINING_SPLITS, Utterance
 from asrkit.formats.dictionary import Lexicon
-from asrkit.formats.files import file_digest
 from asrkit.planning.intake import Intake, has_phones, segment_unit
 from asrkit.planning.settings import OF_THE_WHOLE_RUN, Settings
 
@@ -82,8 +81,9 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
             files["test.json" if split == "test" else "dev.json"] = _references(intake, scored)
     files["task.json"] = _task(intake, settings, lexicon, counts)
     contents = {name: _as_json(value) for name, value in files.items()}
+    contents |= {f"copies/{name}": content for name, content in intake.copies.items()}
     snapshot = Snapshot(
-        {name: _digest(name, files[name], content) for name, content in contents.items()},
+        {name: _digest(name, files.get(name), content) for name, content in contents.items()},
         shards,
         folds=len(set(held.values())),
         rate=intake.rate,
@@ -106,9 +106,6 @@ def _digest(name: str, value: Any, content: bytes) -> str:
     """Where the user's files lie is left out, so a corpus that moves is still the same."""
     if name.startswith("audio/"):
         content = marshal.dumps([row[:2] + row[3:] for row in value], PLAIN_MARSHAL)
-    elif name == "task.json":
-        pins = {key: value[key] and value[key][1] for key in ("source", "whole_lexicon")}
-        content = _as_json(value | pins)
     return hashlib.sha256(content).hexdigest()
 
 
@@ -170,17 +167,17 @@ def _task(
     intake: Intake, settings: Settings, trained: Lexicon, counts: Counter[str]
 ) -> dict[str, Any]:
     if intake.grammar is not None:
-        kind, source = "grammar", settings.grammar
+        kind = "grammar"
         lexicon = intake.pronunciations(set(intake.grammar.vocabulary))
     else:
-        words, source = set(trained), None
+        words = set(trained)
         if settings.lm == "bigram":
             kind = "bigram"
             # A lexicon with few other words was written for this task, and smoothing admits them.
             if intake.lexicon and len(intake.lexicon) <= TASK_LEXICON_RATIO * len(trained):
                 words |= intake.lexicon.keys()
         elif settings.lm:
-            kind, source, words = "arpa", settings.lm, words | set(intake.lm_words)
+            kind, words = "arpa", words | set(intake.lm_words)
         else:
             rows = (u for u in intake.utterances if u.split in TRAINING_SPLITS)
             kind = (
@@ -194,16 +191,4 @@ def _task(
             )
             if (usable := [p for p in entries if units.issuperset(p.units) and not is_silence(p)])
         }
-    return {
-        "kind": kind,
-        "source": _pinned(source),
-        "lexicon": lexicon,
-        "whole_lexicon": _pinned(intake.lexicon_path),
-    }
-
-
-def _pinned(path: str | Path | None) -> tuple[str, str] | None:
-    """A file's place and digest, so that any change to it shows, whatever its date."""
-    if path is None:
-        return None
-    return str(Path(path).absolute()), file_digest(Path(path))
+    return {"kind": kind, "lexicon": lexicon}

@@ -8,7 +8,7 @@ from asrkit.decoding.model_folder import LEXICON, load_task, save_model
 from asrkit.decoding.recognizer import Recognizer
 from asrkit.features.htk_settings import format_htk_config
 from asrkit.formats.dictionary import Lexicon, read_dictionary, write_dictionary
-from asrkit.formats.files import file_sha256, read_json, write_text
+from asrkit.formats.files import file_sha256, write_text
 from asrkit.formats.folders import replacing_folder
 from asrkit.formats.slf import write_slf
 from asrkit.graphs.spelling import BOUNDARY
@@ -24,8 +24,8 @@ def run(call: Call) -> str:
     target = call.outputs["checksums"].with_name("final")
     with replacing_folder(target) as folder:
         save_model(folder, recognizer)
-        if source := read_json(call.input("description"))["whole_lexicon"]:
-            lexicon = read_dictionary(Path(source[0]))
+        if "lexicon" in call.inputs:
+            lexicon = read_dictionary(call.input("lexicon"))
             write_dictionary(folder / LEXICON, known_pronunciations(lexicon, lexicon))
         _export(folder, recognizer)
         lines = [f"{file_sha256(path)}  final/{path.name}\n" for path in sorted(folder.iterdir())]

@@ -1,7 +1,5 @@
 """What may be said: a word network and its pronunciations."""
 
-from pathlib import Path
-
 from asrkit.corpus.lexicon import lexicon_from_json
 from asrkit.decoding.decoder import Task
 from asrkit.decoding.model_folder import save_task
@@ -14,7 +12,7 @@ from asrkit.stages.transcripts import read_transcripts
 def run(call: Call) -> str:
     description = read_json(call.input("description"))
     kind, lexicon = description["kind"], lexicon_from_json(description["lexicon"])
-    source = Path(description["source"][0]) if description["source"] else None
+    source = call.input("source") if "source" in call.inputs else None
     text = []
     if kind == "bigram":
         rows = read_transcripts(call.input("labels")).trained_on(call.settings["leave_out"])
