@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from asrkit.corpus.lexicon import known_pronunciations
+from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.decoding.model_folder import LEXICON, load_task, save_model
 from asrkit.decoding.recognizer import Recognizer
 from asrkit.features.htk_settings import format_htk_config
-from asrkit.formats.dictionary import Lexicon, read_dictionary, write_dictionary
+from asrkit.formats.dictionary import Lexicon, write_dictionary
 from asrkit.formats.files import file_sha256, write_text
 from asrkit.formats.folders import replacing_folder
 from asrkit.formats.slf import write_slf
@@ -25,7 +26,7 @@ def run(call: Call) -> str:
     with replacing_folder(target) as folder:
         save_model(folder, recognizer)
         if "lexicon" in call.inputs:
-            lexicon = read_dictionary(call.input("lexicon"))
+            lexicon = read_lexicon(call.input("lexicon"))
             write_dictionary(folder / LEXICON, known_pronunciations(lexicon, lexicon))
         _export(folder, recognizer)
         lines = [f"{file_sha256(path)}  final/{path.name}\n" for path in sorted(folder.iterdir())]
