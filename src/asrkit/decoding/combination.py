@@ -1,4 +1,7 @@
-"""One hypothesis from two systems'. Where they differ, both systems score both readings."""
+"""One hypothesis from two systems'. Where they differ, both systems score both readings.
+
+A word that lasts as long as two is weighed against those two in the same way.
+"""
 
 from collections.abc import Container, Iterator, Sequence
 from itertools import compress
@@ -9,6 +12,7 @@ import numpy as np
 
 from asrkit.decoding.decoder import Decoder, Path, Weights
 from asrkit.decoding.paths import Span, spoken
+from asrkit.decoding.repeats import repeat_odds
 from asrkit.features.frames import Frames
 from asrkit.graphs.sentences import Option
 from asrkit.kernels.gaussians import Gaussians
@@ -32,6 +36,7 @@ class _Place(NamedTuple):
     readings: tuple[list[str], ...]
     before: Span | None = None
     after: Span | None = None
+    odds: float = 0.0  # for the second reading, before any system has scored it
 
     def with_neighbours(self, reading: list[str]) -> list[str]:
         return [*_names([self.before]), *reading, *_names([self.after])]
@@ -47,14 +52,29 @@ def listen(listeners: Sequence[Listener], confidences: bool) -> list[Path]:
         decoder.recognise(frames, weights, confidences, gaussians)
         for decoder, weights, frames, gaussians in listeners
     ]
-    if len(heard) == 1:
-        return heard[0]
-    paths = [one or other for one, other in zip(*heard, strict=True)]
+    paths = [next(filter(None, own), None) for own in zip(*heard, strict=True)]
     disputed = {
         row: list(_places(spoken(one), spoken(other)))
-        for row, (one, other) in enumerate(zip(*heard, strict=True))
+        for row, (one, other) in enumerate(zip(heard[0], heard[-1], strict=True))
         if one and other and _names(spoken(one)) != _names(spoken(other))
     }
+    _revise(paths, listeners, disputed)
+    doubled = {
+        row: places
+        for row, path in enumerate(paths)
+        if (places := _possible_repeats(spoken(path), listeners[-1].decoder.usual_frames))
+    }
+    _revise(paths, listeners[:1], doubled)
+    if confidences:
+        for path, *own in zip(paths, *heard, strict=True):
+            if len(own) > 1 or path is not own[0]:
+                _average_confidences(spoken(path), own, listeners[-1].decoder.lexicon)
+    return paths
+
+
+def _revise(
+    paths: list[Path], listeners: Sequence[Listener], disputed: dict[int, list[_Place]]
+) -> None:
     settled = _settle(listeners, disputed) if disputed else {}
     if changed := {
         row: words for row, words in settled.items() if words != _names(spoken(paths[row]))
@@ -63,10 +83,21 @@ def listen(listeners: Sequence[Listener], confidences: bool) -> list[Path]:
         aligned = decoder.align(frames.take([*changed]), [*changed.values()], gaussians=gaussians)
         for row, path in zip(changed, aligned, strict=True):
             paths[row] = path or paths[row]
-    if confidences:
-        for path, *own in zip(paths, *heard, strict=True):
-            _average_confidences(spoken(path), own, listeners[1].decoder.lexicon)
-    return paths
+
+
+def _possible_repeats(words: list[Span], usual: dict[str, float]) -> list[_Place]:
+    """A place for each word, if any of them is long enough to be two."""
+    known, odds = [word.name in usual for word in words], np.zeros(len(words))
+    if timed := [*compress(words, known)]:
+        durations = [max(1, word.end - word.start) for word in timed]
+        odds[known] = repeat_odds(durations, [usual[word.name] for word in timed])
+    if not (odds > 0).any():
+        return []
+    around = zip(words, [None, *words], [*words[1:], None], odds.tolist(), strict=False)
+    return [
+        _Place(([word.name], [word.name] * 2)[: 1 + (own > 0)], before, after, own)
+        for word, before, after, own in around
+    ]
 
 
 def _names(words: Sequence[Span | None]) -> list[str]:
@@ -113,9 +144,9 @@ def _settle(
         for place in places
         if len(place.readings) > 1
     ]
-    main, partner = (_leads(listener, open_places) for listener in listeners)
-    tempered = PARTNER_SCALE * np.arcsinh(partner / PARTNER_SCALE)
-    leads = iter((main + PARTNER_WEIGHT * tempered).tolist())
+    main, *partners = (_leads(listener, open_places) for listener in listeners)
+    tempered = sum(PARTNER_SCALE * np.arcsinh(partner / PARTNER_SCALE) for partner in partners)
+    leads = iter((main + PARTNER_WEIGHT * tempered + [p.odds for _, p in open_places]).tolist())
     lm_weight = fmean(listener.weights.lm_weight for listener in listeners)
     settled = {}
     for row, places in disputed.items():
@@ -162,4 +193,4 @@ def _average_confidences(
         rivals = zip(words, (path[index] for index in at), strict=True)
         totals += [(own.confidence or 0.0) * (own.output == word.output) for word, own in rivals]
     for word, total in zip(words, totals.tolist(), strict=True):
-        word.confidence = total / 2 if word.name in partners_words else total
+        word.confidence = total / len(heard) if word.name in partners_words else total

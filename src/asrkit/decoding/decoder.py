@@ -20,6 +20,7 @@ from asrkit.decoding.paths import (
     spoken,
     with_unit_marks,
 )
+from asrkit.decoding.repeats import usual_frames
 from asrkit.decoding.system import System
 from asrkit.decoding.viterbi import LONG_FRAMES, Viterbi
 from asrkit.features.frames import Frames
@@ -161,6 +162,10 @@ class Decoder:
     def chooser(self) -> SentenceChooser:
         silent = {word for word, each in self.lexicon.items() if each[0].output == ""}
         return SentenceChooser(self.task.network, silent)
+
+    @cached_property
+    def usual_frames(self) -> dict[str, float]:
+        return usual_frames(self.system.models, self.lexicon)
 
     def task_models(self) -> ModelSet:
         """The system's, with one for every context that the task has."""
