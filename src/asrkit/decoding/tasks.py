@@ -21,10 +21,10 @@ _MOST_NAMED = 20
 def task_network(
     kind: str, source: Path | None, lexicon: Lexicon, text: Iterable[Sequence[str]] = ()
 ) -> WordNetwork:
-    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; loop; or word."""
-    if kind in ("loop", "word"):
+    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; or loop."""
+    if kind == "loop":
         # Of words that sound the same, the commonest comes first and is chosen.
-        return word_choice(list(lexicon), repeated=kind == "loop")
+        return word_choice(list(lexicon), repeated=True)
     if source and kind == "grammar":
         from asrkit.formats.networks import read_network
 

@@ -20,7 +20,7 @@ from asrkit.corpus.groups import speaker_groups, stable_hash
 from asrkit.corpus.lexicon import SILENCE, is_silence, printed_words, units_of
 from asrkit.corpus.splits import assign_splits
 from asrkit.corpus.training_text import Row, as_columns
-from asrkit.corpus.utterances import HELD_BACK, TRAINING_SPLITS, Utterance
+from asrkit.corpus.utterances import HELD_BACK, Utterance
 from asrkit.formats.dictionary import Lexicon
 from asrkit.planning.intake import Intake, has_phones, segment_unit
 from asrkit.planning.settings import OF_THE_WHOLE_RUN, Settings
@@ -179,10 +179,7 @@ def _task(
         elif settings.lm:
             kind, words = "arpa", words | set(intake.lm_words)
         else:
-            rows = (u for u in intake.utterances if u.split in TRAINING_SPLITS)
-            kind = (
-                "word" if all(len(printed_words(u.words, trained)) <= 1 for u in rows) else "loop"
-            )
+            kind = "loop"
         units = units_of(each for entries in trained.values() for each in entries) | {SILENCE}
         lexicon = {
             word: usable
