@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asrkit.errors import InputError
-from asrkit.features.extraction import compute_features, compute_together, resample
+from asrkit.features.extraction import compute_features, compute_together, resample, speech_features
 from asrkit.features.settings import FeatureSettings
 from asrkit.features.streaming import FeatureStream
 from asrkit.formats.audio import Audio
@@ -103,9 +103,10 @@ def test_chunks_give_exactly_the_whole(cuts, kind, step_ms):
     settings = FeatureSettings(kind, step_ms=step_ms)
     stream = FeatureStream(settings, 16000)
     count = sum(len(stream.add(chunk)) for chunk in np.split(NOISE, sorted(cuts)))
-    whole = compute_features(Audio(NOISE, 16000), settings)
-    assert count == len(whole)
-    assert stream.finish().tobytes() == whole.tobytes()
+    assert count == len(compute_features(Audio(NOISE, 16000), settings))
+    whole = speech_features([Audio(NOISE, 16000)], settings).frames.values
+    assert len(whole) > count / 2
+    assert stream.speech(np.arange(count)).frames.values.tobytes() == whole.tobytes()
 
 
 @given(

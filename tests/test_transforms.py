@@ -91,10 +91,10 @@ def test_normalisation_by_speaker_removes_each_speakers_level_and_spread():
 
 
 def test_frame_boundaries_are_true_times():
-    front_end = FrontEnd(FeatureSettings(), 22_050)
-    seconds = front_end.boundary_seconds(360_000)
+    timeline = FrontEnd(FeatureSettings(), 22_050).timeline()
+    seconds = timeline.seconds(360_000, 360_000, 360_050)
     assert seconds == pytest.approx((360_000 * 220 + (551 - 220) / 2) / 22_050)
-    assert front_end.nearest_boundary(seconds + 0.004) == 360_000
+    assert timeline.nearest_boundary(seconds + 0.004) == 360_000
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 16, 41])

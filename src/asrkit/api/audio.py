@@ -8,6 +8,7 @@ import numpy as np
 from asrkit.errors import InputError
 from asrkit.features import extraction
 from asrkit.features.front_end import FrontEnd
+from asrkit.features.pauses import Timeline
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import FULL_SCALE, HIGHEST_RATE, LOWEST_RATE, Audio, read_audio
 from asrkit.formats.channels import to_mono
@@ -97,10 +98,13 @@ def is_silent(samples: np.ndarray) -> bool:
     return not len(samples) or float(samples.max()) - float(samples.min()) <= SILENT_RANGE
 
 
-def features_for(front_end: FrontEnd, audio: Audio, path: AnyPath | None = None) -> np.ndarray:
+def features_for(
+    front_end: FrontEnd, audio: Audio, path: AnyPath | None = None, offset: float = 0.0
+) -> tuple[np.ndarray, Timeline]:
     """Silent audio has no frames: normalising it would make something out of nothing."""
     check_rate_serves(audio.rate, front_end, path)
     if is_silent(audio.samples):
-        return np.empty((0, front_end.settings.dimensions), np.float32)
+        return np.empty((0, front_end.settings.dimensions), np.float32), front_end.timeline()
     at_rate = extraction.resample(audio, front_end.rate)
-    return extraction.compute_features(at_rate, front_end.settings)
+    speech = extraction.speech_features([at_rate], front_end.settings)
+    return speech.frames.values, front_end.timeline(speech.cuts()[0], offset)

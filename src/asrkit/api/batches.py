@@ -83,7 +83,7 @@ def _chunks(groups: Sequence[str | None], seconds: Sequence[float]) -> Iterator[
 def _load(engine: Engine, utterance: Utterance, group: str | None) -> Speech | InputError:
     try:
         audio = read_audio(Path(utterance.audio), utterance.start, utterance.end)
-        features = features_for(engine.front_end, audio, utterance.audio)
+        features = features_for(engine.front_end, audio, utterance.audio, utterance.start or 0.0)
     except InputError as error:
         return error
-    return Speech(features, group, utterance.start or 0.0, utterance.words)
+    return Speech(*features, group, utterance.words)

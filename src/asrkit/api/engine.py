@@ -12,12 +12,13 @@ from asrkit.decoding.suspects import TranscriptChecker
 from asrkit.decoding.vocabulary import Vocabulary, speakable
 from asrkit.errors import InputError
 from asrkit.features.frames import Batch, Frames
+from asrkit.features.pauses import Timeline
 
 
 class Speech(NamedTuple):
     features: np.ndarray
+    timeline: Timeline
     group: str | None = None  # neighbours of one group are adapted to together
-    offset: float = 0.0  # where it starts in its file
     words: Sequence[str] = ()
 
 
@@ -31,7 +32,7 @@ class Engine:
     def recognise(self, utterances: Sequence[Speech]) -> list[Result]:
         paths = self.recognizer.recognise(_batch(utterances), confidences=True)
         return [
-            Result(timed_words(path, self.front_end, speech.offset))
+            Result(timed_words(path, speech.timeline))
             for speech, path in zip(utterances, paths, strict=True)
         ]
 
@@ -47,12 +48,12 @@ class Engine:
         paths = self.recognizer.align(batch, transcripts, lexicon)
         doubts: list[str | None] = [None] * len(paths)
         if check:
-            offsets = [speech.offset for speech in utterances]
-            doubts = self._checker.doubts(batch, transcripts, lexicon, offsets)
+            timelines = [speech.timeline for speech in utterances]
+            doubts = self._checker.doubts(batch, transcripts, lexicon, timelines)
         return [
             _unalignable(speech)
             if path is None and speech.words
-            else Result(timed_words(path, self.front_end, speech.offset), doubt if path else None)
+            else Result(timed_words(path, speech.timeline), doubt if path else None)
             for speech, path, doubt in zip(utterances, paths, doubts, strict=True)
         ]
 

@@ -77,7 +77,7 @@ class Model:
         return self._aligned(utterances, texts, recordings, check) if utterances else []
 
     def _speech(self, audio: AudioSource, rate: float | None) -> Speech:
-        return Speech(features_for(self.engine.front_end, load_audio(audio, rate), _path(audio)))
+        return Speech(*features_for(self.engine.front_end, load_audio(audio, rate), _path(audio)))
 
     def _of_one_speaker(
         self, recordings: Sequence[AudioSource], rate: float | None

@@ -8,13 +8,16 @@ from asrkit.decoding.paths import read_path
 from asrkit.decoding.results import Result, timed_words
 from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError
-from asrkit.features.frames import Batch, Frames
+from asrkit.features.frames import Batch
+from asrkit.features.pauses import MARGIN_SECONDS, STEADY_SECONDS, cuts_of
 from asrkit.features.streaming import FeatureStream
 
 # Normalisation needs the whole utterance, so partial results take it from the latest frames.
 ESTIMATE_FRAMES = 3000
 # Until there are this many, the estimates change so much that each search starts afresh.
 UNSTEADY_FRAMES = 500
+# In log energy: the range of levels that shows a sound, and a new peak that makes the rest quiet.
+_LEAST_RANGE, _NEW_PEAK = 3.5, 2.0
 
 
 class Stream:
@@ -30,7 +33,10 @@ class Stream:
             self._resampler = soxr.ResampleStream(float(rate), self._front_end.rate, 1, "float32")
         self._features = FeatureStream(self._front_end.settings, self._front_end.rate)
         self._extremes = np.empty(0, np.float32)  # the lowest sample and the highest
-        self._frames = self._searched = 0
+        self._peak, self._least = np.array([[-np.inf], [np.inf]])  # of the levels in each band
+        self._peak_at_start = self._peak
+        self._searched = np.empty(0, np.int64)  # the frames that the search has taken
+        self._considered = 0  # those before this one were taken or cut out
         self._search: Viterbi | None = None
         self._result: Result | None = None
 
@@ -43,18 +49,23 @@ class Stream:
             seen = np.concatenate([self._extremes, mono])
             self._extremes = np.array([seen.min(), seen.max()])
             at_rate = self._resampler.resample_chunk(mono) if self._resampler else mono
-            self._frames += len(self._features.add(at_rate))
+            levels = self._features.add(at_rate)
+            self._peak = np.maximum(self._peak, levels.max(axis=0, initial=-np.inf))
+            least = levels.min(axis=0, initial=np.inf, where=np.isfinite(levels))
+            self._least = np.minimum(self._least, least)
 
     def partial(self) -> Result:
         """The words that seem to have ended so far. Later results may take them back."""
         if self._result:
             return self._result
-        ready = self._frames - self._reach()
-        if ready <= 0 or is_silent(self._extremes):
+        ready = self._features.frames - self._reach()
+        has_sound = (self._peak - self._least).max() > _LEAST_RANGE
+        if ready <= 0 or not has_sound or is_silent(self._extremes):
             return Result([])
         search = self._searched_up_to(ready)
         path = read_path(search.graph, search.path(finished=False))
-        return Result(timed_words(path, self._front_end))
+        (cuts,) = cuts_of(self._searched, np.array([0, len(self._searched)]))
+        return Result(timed_words(path, self._front_end.timeline(cuts)))
 
     def finish(self) -> Result:
         """Just what `Model.recognize` gives for all the audio in one array."""
@@ -62,30 +73,38 @@ class Stream:
             if self._resampler:
                 rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
                 self._features.add(rest)
-            features = self._features.finish()
-            speech = Speech(features[:0] if is_silent(self._extremes) else features)
+            frames = 0 if is_silent(self._extremes) else self._features.frames
+            kept = self._features.speech(np.arange(frames))
+            speech = Speech(kept.frames.values, self._front_end.timeline(kept.cuts()[0]))
             self._result = self._engine.recognise([speech])[0]
         return self._result
 
     def _reach(self) -> int:
-        """How many frames on each side shape a frame's features."""
+        """How many frames on each side shape a frame's features, or keep it from being cut."""
         settings = self._front_end.settings
         windows = settings.delta_window, settings.acceleration_window, settings.third_window
-        return max(sum(windows[: settings.parameter_kind.derivatives]), self._front_end.splice)
+        slopes = sum(windows[: settings.parameter_kind.derivatives])
+        return max(slopes, self._front_end.splice, settings.frames_in(MARGIN_SECONDS))
 
     def _searched_up_to(self, ready: int) -> Viterbi:
         decoder = self._engine.recognizer.decoder
         weights = self._engine.recognizer.weights
         if self._search is None:
             self._search = Viterbi(decoder.search(weights).graph, decoder.gaussians)
-        if self._searched < ready:
-            if self._searched < UNSTEADY_FRAMES:
-                self._search.begin(decoder.beam_for(weights))
-                self._searched = 0
-            count = max(ESTIMATE_FRAMES, self._frames - self._searched + self._reach())
-            batch = Batch.of(Frames.join([self._features.latest(count)]), [None])
-            latest = self._front_end.apply(batch).values
-            first = self._frames - len(latest)
-            self._search.advance(latest[self._searched - first : ready - first])
-            self._searched = ready
+        if self._considered >= ready:
+            return self._search
+        first, earlier = self._considered, self._searched[-ESTIMATE_FRAMES:]
+        is_louder = (self._peak > self._peak_at_start + _NEW_PEAK).any()
+        if len(self._searched) < UNSTEADY_FRAMES or is_louder:
+            self._search.begin(decoder.beam_for(weights))
+            first, earlier, self._searched = 0, self._searched, self._searched[:0]
+            self._peak_at_start = self._peak
+        # The latest quiet stays in view, so that it is still known to be steady.
+        recent = max(0, self._considered - self._front_end.settings.frames_in(STEADY_SECONDS))
+        frames, times = self._features.speech(
+            np.concatenate([earlier[earlier < recent], np.arange(recent, self._features.frames)])
+        )
+        new = (first <= times) & (times < ready)
+        self._search.advance(self._front_end.apply(Batch.of(frames, [None])).values[new])
+        self._searched, self._considered = np.append(self._searched, times[new]), ready
         return self._search

@@ -16,7 +16,7 @@ from asrkit.training.adaptation import speaker_transforms, with_speakers_means
 from asrkit.training.posteriors import compute_posteriors
 
 LEAST_FRAMES = 1000  # with fewer, the speaker-independent model is as good
-LEAST_FRAMES_FOR_MEANS = 3000  # with fewer, many words have no other example to learn from
+LEAST_FRAMES_FOR_MEANS = 2500  # with fewer, many words have no other example to learn from
 _BEAMS = (300.0, 1500.0, math.inf)
 
 

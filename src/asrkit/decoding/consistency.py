@@ -25,6 +25,7 @@ def front_end_fits(front_end: FrontEnd, models: ModelSet) -> bool:
         and settings.window_samples(front_end.rate)
         and settings.step_samples(front_end.rate)
         and front_end.normalisation in get_args(Normalisation)
+        and type(front_end.speech_only) is bool
         and type(splice) is int
         and splice >= 0
     ):

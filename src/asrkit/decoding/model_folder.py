@@ -22,7 +22,7 @@ from asrkit.formats.arrays import (
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.word_network import WordNetwork
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "model.json"
 LEXICON = "lexicon.txt"  # all the words that can be spelt; absent if training had no lexicon
 _MEMBERS = ("", "partner-")  # how the names of their files start

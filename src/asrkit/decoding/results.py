@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asrkit.decoding.paths import Span, spoken
-from asrkit.features.front_end import FrontEnd
+from asrkit.features.pauses import Timeline
 from asrkit.formats.labels import TIME_UNITS_PER_SECOND, Label
 from asrkit.models.questions import base_phone
 
@@ -38,28 +38,20 @@ class Result:
         return " ".join(word.text for word in self.words)
 
 
-def timed_words(
-    path: Sequence[Span] | None, front_end: FrontEnd, offset: float = 0.0
-) -> list[Word]:
-    """Those that are printed. `offset` is where the utterance starts in its file."""
+def timed_words(path: Sequence[Span] | None, timeline: Timeline) -> list[Word]:
+    """Those that are printed."""
+    return [_timed(word, timeline) for word in spoken(path)]
 
-    words = spoken(path)
-    frames = {at for word in words for span in (word, *word.parts) for at in (span.start, span.end)}
-    seconds = {at: round(offset + front_end.boundary_seconds(at), 7) for at in frames}
-    return [
-        Word(
-            word.output,
-            seconds[word.start],
-            seconds[word.end],
-            word.score / max(1, word.end - word.start),
-            word.confidence,
-            tuple(
-                Phone(base_phone(unit.name, (word.name,)), seconds[unit.start], seconds[unit.end])
-                for unit in word.parts
-            ),
-        )
-        for word in words
-    ]
+
+def _timed(word: Span, timeline: Timeline) -> Word:
+    frames = {at for span in (word, *word.parts) for at in (span.start, span.end)}
+    seconds = {at: timeline.seconds(at, word.start, word.end) for at in frames}
+    phones = tuple(
+        Phone(base_phone(unit.name, (word.name,)), seconds[unit.start], seconds[unit.end])
+        for unit in word.parts
+    )
+    score = word.score / max(1, word.end - word.start)
+    return Word(word.output, seconds[word.start], seconds[word.end], score, word.confidence, phones)
 
 
 def as_labels(words: Sequence[Word]) -> list[Label]:

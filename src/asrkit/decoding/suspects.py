@@ -17,6 +17,7 @@ from asrkit.decoding.paths import Span
 from asrkit.decoding.system import System
 from asrkit.decoding.tasks import spoken_words
 from asrkit.features.frames import Batch
+from asrkit.features.pauses import Timeline
 from asrkit.formats.dictionary import Lexicon
 from asrkit.graphs.networks import word_choice
 
@@ -54,18 +55,18 @@ class TranscriptChecker:
         batch: Batch,
         transcripts: Sequence[Sequence[str]],
         lexicon: Lexicon,
-        offsets: Sequence[float],
+        timelines: Sequence[Timeline],
     ) -> list[str | None]:
-        """Why each transcript looks wrong, or None. `offsets` are the utterances' start times."""
+        """Why each transcript looks wrong, or None."""
         frames = self._front_end.apply(batch)
         forced = self._decoder.align(frames, transcripts, lexicon, with_units=True)
         free = self._decoder.recognise(frames, Weights(-WORD_COST))
-        return [self._doubt(*each) for each in zip(forced, free, offsets, strict=True)]
+        return [self._doubt(*each) for each in zip(forced, free, timelines, strict=True)]
 
-    def _doubt(self, forced: Path, free: Path, offset: float) -> str | None:
+    def _doubt(self, forced: Path, free: Path, timeline: Timeline) -> str | None:
         if forced is None:
             return "its words do not fit its audio"
-        seconds = self._front_end.boundary_seconds
+        longest = self._front_end.settings.frames_in(LONGEST_UNIT_SECONDS)
         places = [
             (each.start, each.end, f"{_quoted(each.written)} sounds like {_quoted(each.heard)}")
             for each in stretches(forced, free or [])
@@ -75,11 +76,10 @@ class TranscriptChecker:
         places += [
             (word.start, word.end, f"{_quoted([word.output])} lasts too long")
             for word in forced
-            if word.output
-            and any(seconds(u.end) - seconds(u.start) > LONGEST_UNIT_SECONDS for u in word.parts)
+            if word.output and any(u.end - u.start > longest for u in word.parts)
         ]
         told = [
-            f"from {offset + seconds(start):.2f} to {offset + seconds(end):.2f} s, {what}"
+            "from {:.2f} to {:.2f} s, {}".format(*timeline.span(start, end), what)
             for start, end, what in sorted(places)[:MOST_PLACES]
         ]
         if len(places) > MOST_PLACES:

@@ -56,6 +56,7 @@ def save_system(path: Path, system: System) -> None:
         "rate": front_end.rate,
         "normalisation": front_end.normalisation,
         "splice": front_end.splice,
+        "speech_only": front_end.speech_only,
         "spelling": asdict(system.spelling),
         "trees": trees and [list(trees.questions.values()), list(trees.trees.items())],
         "speakers": list(system.speaker_transforms),
@@ -79,6 +80,7 @@ def load_system(path: Path) -> System:
             description["rate"],
             description["normalisation"],
             splice=description["splice"],
+            speech_only=description.get("speech_only", False),  # format 1 lacks it
             **{name: arrays.get(name) for name in _FRONT_END_ARRAYS},
         )
         system = System(

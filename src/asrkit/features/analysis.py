@@ -8,6 +8,7 @@ from asrkit.features import filter_bank
 from asrkit.features.settings import FeatureSettings
 from asrkit.kernels import front_end
 from asrkit.kernels.lanes import LANES, aligned
+from asrkit.kernels.pauses import BANDS
 from asrkit.parallel import taking_turns
 
 _BLOCK_SAMPLES = 1 << 18  # converted to float32 at a time
@@ -51,23 +52,24 @@ class Analyser:
         return max(0, (samples - self.window) // self.step + 1)
 
     @taking_turns.pause()
-    def analyse(self, samples: np.ndarray, columns: int) -> np.ndarray:
-        """A row of `columns` for each whole window, of which the first `width` are filled."""
+    def analyse(self, samples: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each whole window, a row of `columns` with the first `width` filled, and levels."""
         count = self.frame_count(len(samples))
         frames = np.empty((count, columns), np.float32)
+        levels = np.empty((count, BANDS), np.float32)
         work, starts = aligned((self._work_size,), None), np.empty(LANES, np.uint32)
         block = LANES * (1 + _BLOCK_SAMPLES // (LANES * self.step))
         for first in range(0, count, block):
-            rows = frames[first : first + block]
+            rows, own = frames[first : first + block], levels[first : first + block]
             stop = (first + len(rows) - 1) * self.step + self.window
             signal = samples[first * self.step : stop].astype(np.float32)
             if self._lifter is None:
-                front_end.analyse_frames(signal, rows, work, starts, *self._tables)
+                front_end.analyse_frames(signal, rows, own, work, starts, *self._tables)
             else:
                 lags = np.empty((len(rows), self.settings.lpc_order + 2), np.float32)
-                front_end.analyse_frames(signal, lags, work, starts, *self._tables)
+                front_end.analyse_frames(signal, lags, own, work, starts, *self._tables)
                 self._predict(lags, rows, self._lifter)
-        return frames
+        return frames, levels
 
     def _predict(self, lags: np.ndarray, rows: np.ndarray, lifter: np.ndarray) -> None:
         kind, order = self.settings.parameter_kind, self.settings.lpc_order

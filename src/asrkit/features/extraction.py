@@ -6,6 +6,7 @@ import numpy as np
 
 from asrkit.features.analysis import analyser_for
 from asrkit.features.frames import Frames
+from asrkit.features.pauses import Shortened, shorten_pauses
 from asrkit.features.qualifiers import complete_frames
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import BATCH_SAMPLES, Audio
@@ -15,32 +16,44 @@ _RESAMPLING_BLOCK = 1 << 20
 
 
 def compute_features(audio: Audio, settings: FeatureSettings) -> np.ndarray:
-    """Float32 (frames, dimensions), with no rows if the audio is shorter than a window."""
-    analyser = analyser_for(settings, audio.rate)
-    columns = analyser.width * (1 + settings.parameter_kind.derivatives)
-    return complete_frames(analyser.analyse(audio.samples, columns), settings)
+    """HTK's, as float32 (frames, dimensions). Audio shorter than a window has none."""
+    return complete_frames(_analyse([audio], settings)[0], settings)
 
 
 def compute_together(recordings: Sequence[Audio], settings: FeatureSettings) -> Frames:
     """Just the same for several of one rate, in a few calls that let other threads run."""
+    statics, _, spans = _analyse(recordings, settings)
+    frames = Frames.join([statics[first:stop] for first, stop in spans.tolist()])
+    return frames._replace(values=complete_frames(frames.values, settings, frames.starts))
+
+
+def speech_features(recordings: Sequence[Audio], settings: FeatureSettings) -> Shortened:
+    """What models are trained on and applied to: the features, with long pauses cut short."""
+    return shorten_pauses(*_analyse(recordings, settings), settings)
+
+
+def _analyse(
+    recordings: Sequence[Audio], settings: FeatureSettings
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Static frames with room for derivatives, their levels, and each recording's span of rows."""
     analyser = analyser_for(settings, recordings[0].rate)
-    samples = np.array([len(audio.samples) for audio in recordings])
-    starts = run_starts([*map(analyser.frame_count, samples.tolist())])
-    if len(recordings) == 1:
-        return Frames(compute_features(recordings[0], settings), starts)
-    if samples.max() > BATCH_SAMPLES:  # not worth a copy
-        return Frames.join([compute_features(audio, settings) for audio in recordings])
-    # Each begins where a window does. The windows that straddle two are dropped.
-    firsts = run_starts(-(-samples // analyser.step))
-    signal = np.zeros(
-        firsts[-1] * analyser.step, np.result_type(*{a.samples.dtype for a in recordings})
-    )
-    for audio, at in zip(recordings, (firsts * analyser.step).tolist(), strict=False):
-        signal[at : at + len(audio.samples)] = audio.samples
-    rows = np.arange(starts[-1]) + np.repeat((firsts - starts)[:-1], np.diff(starts))
     columns = analyser.width * (1 + settings.parameter_kind.derivatives)
-    frames = analyser.analyse(signal, columns).take(rows, axis=0)
-    return Frames(complete_frames(frames, settings, starts), starts)
+    samples = np.array([len(audio.samples) for audio in recordings])
+    counts = [*map(analyser.frame_count, samples.tolist())]
+    if len(recordings) == 1 or samples.max() > BATCH_SAMPLES:  # not worth a copy of the samples
+        firsts = run_starts(counts)[:-1]
+        parts = [analyser.analyse(audio.samples, columns) for audio in recordings]
+        statics, levels = map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
+    else:
+        # Each begins where a window does. The windows that straddle two belong to neither.
+        *_, steps = bounds = run_starts(-(-samples // analyser.step))
+        firsts = bounds[:-1]
+        kind = np.result_type(*{audio.samples.dtype for audio in recordings})
+        signal = np.zeros(steps * analyser.step, kind)
+        for audio, at in zip(recordings, (firsts * analyser.step).tolist(), strict=True):
+            signal[at : at + len(audio.samples)] = audio.samples
+        statics, levels = analyser.analyse(signal, columns)
+    return statics, levels, np.column_stack([firsts, firsts + counts])
 
 
 def resample(audio: Audio, rate: float) -> Audio:

@@ -1,14 +1,15 @@
 """All that lies between samples and the vectors that a system's Gaussians score."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from asrkit.features.frames import Batch, Frames
+from asrkit.features.pauses import Cuts, Timeline
+from asrkit.features.qualifiers import loudness
 from asrkit.features.settings import FeatureSettings
-from asrkit.kernels.normalisation import normalise_runs
+from asrkit.kernels.normalisation import normalise_runs, weigh_speech
 from asrkit.parallel import taking_turns
 
 Normalisation = Literal["none", "utterance", "speaker"]
@@ -24,6 +25,7 @@ class FrontEnd:
     variance: np.ndarray | None = None
     splice: int = 0  # static frames taken from each side, in place of the derivatives
     matrix: np.ndarray | None = None  # LDA, MLLT or their product
+    speech_only: bool = False  # whether normalisation leaves the quiet frames out of its estimates
 
     @property
     def statics(self) -> int:
@@ -33,19 +35,8 @@ class FrontEnd:
     def dimensions(self) -> int:
         return self.settings.dimensions if self.matrix is None else len(self.matrix)
 
-    def boundary_seconds(self, frame: int) -> float:
-        """When this frame takes over from the one before: midway between their windows' centres."""
-        step, delay = self._step_and_delay
-        return frame * step + delay if frame else 0.0
-
-    @cached_property
-    def _step_and_delay(self) -> tuple[float, float]:
-        step = self.settings.step_seconds(self.rate)
-        return step, (self.settings.window_seconds(self.rate) - step) / 2
-
-    def nearest_boundary(self, seconds: float) -> int:
-        later = (seconds - self.boundary_seconds(1)) / self.settings.step_seconds(self.rate)
-        return max(0, 1 + round(later))
+    def timeline(self, cuts: Cuts = (), offset: float = 0.0) -> Timeline:
+        return Timeline(self.settings, self.rate, cuts, offset)
 
     def apply(self, batch: Batch) -> Frames:
         frames = self.normalised(batch)
@@ -61,10 +52,13 @@ class FrontEnd:
             return frames
         bounds = batch.frame_bounds if self.normalisation == "speaker" else frames.starts
         values = np.empty_like(frames.values)
+        weights = np.ones(len(values), np.float32)
+        if self.speech_only and (decibels := loudness(frames.values, self.settings)) is not None:
+            weigh_speech(decibels, frames.starts, weights)
         prior = np.array([self.mean, self.variance], np.float32)
         sums, terms = np.empty_like(prior, np.float64), np.empty_like(prior)
         normalise_runs(
-            frames.values, bounds, prior, PRIOR_FRAMES, self.statics, values, sums, terms
+            frames.values, weights, bounds, prior, PRIOR_FRAMES, self.statics, values, sums, terms
         )
         return frames._replace(values=values)
 

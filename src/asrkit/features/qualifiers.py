@@ -23,7 +23,24 @@ def complete_frames(
         column = settings.coefficients + kind.energies - 1
         depth = settings.silence_floor_db * math.log(10) / 10
         front_end.normalize_energy(frames, starts, column, depth, float(settings.energy_scale))
+    if kind.has("0") and settings.normalize_c0:
+        front_end.normalize_energy(frames, starts, settings.coefficients, math.inf, 1.0)
     return _add_qualifiers(frames, starts, kind.without("DATZN"), kind, settings)
+
+
+def loudness(features: np.ndarray, settings: FeatureSettings) -> np.ndarray | None:
+    """The level of each frame in dB, but for a constant. Cepstra alone do not tell it."""
+    kind, count = settings.parameter_kind, settings.coefficients
+    if kind.base == "FBANK":
+        nepers = features[:, :count].mean(axis=1) * (2 - settings.power)
+    elif kind.has("N") or not kind.energies or not settings.energy_scale:
+        return None
+    elif not kind.has("0"):
+        nepers = features[:, count] / (settings.energy_scale if settings.normalize_energy else 1)
+    else:
+        gain = settings.compression if kind.base == "PLP" else math.sqrt(2 * settings.channels)
+        nepers = features[:, count] * ((2 - settings.power) / gain)
+    return nepers * (10 / math.log(10))
 
 
 def convert_frames(

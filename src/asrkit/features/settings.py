@@ -54,6 +54,7 @@ class FeatureSettings:
     double_fft: bool = False
     raw_energy: bool = True  # measured before pre-emphasis and windowing
     normalize_energy: bool = True
+    normalize_c0: bool = False  # subtract its peak; HTK has no such key
     energy_scale: float = 0.1
     silence_floor_db: float = 50.0
     delta_window: int = 2
@@ -106,6 +107,9 @@ class FeatureSettings:
 
     def step_samples(self, rate: float) -> int:
         return _whole_samples(self.step_ms, rate, "step", least=1)
+
+    def frames_in(self, seconds: float) -> int:
+        return max(1, round(1000 * seconds / self.step_ms))
 
     def window_seconds(self, rate: float) -> float:
         return self.window_samples(rate) / rate

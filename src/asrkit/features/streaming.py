@@ -3,8 +3,9 @@
 import numpy as np
 
 from asrkit.features.analysis import analyser_for
-from asrkit.features.qualifiers import complete_frames
+from asrkit.features.pauses import Shortened, shorten_pauses
 from asrkit.features.settings import FeatureSettings
+from asrkit.kernels.pauses import BANDS
 
 
 class FeatureStream:
@@ -14,31 +15,25 @@ class FeatureStream:
         self._analyser = analyser_for(settings, rate)
         self._pending = np.empty(0, np.float32)
         self._next_start = 0  # in `_pending`; beyond its end if the step exceeds the window
-        self._statics = [np.empty((0, self._analyser.width), np.float32)]
+        self._rows = np.empty((0, self._analyser.width + BANDS), np.float32)  # statics and levels
+        self.frames = 0
 
     def add(self, samples: np.ndarray) -> np.ndarray:
-        """Take mono samples on the 16-bit scale. Return the new static frames, not normalised."""
+        """Take mono samples on the 16-bit scale, and return the levels of the new frames."""
         pending = np.concatenate([self._pending, samples], dtype=np.float32)
-        frames = self._analyser.analyse(pending[self._next_start :], self._analyser.width)
-        start = self._next_start + len(frames) * self._analyser.step
+        statics, levels = self._analyser.analyse(pending[self._next_start :], self._analyser.width)
+        start = self._next_start + len(statics) * self._analyser.step
         self._pending, self._next_start = pending[start:].copy(), max(0, start - len(pending))
-        if len(frames):
-            self._statics.append(frames.copy())
-        return frames
+        first, self.frames = self.frames, self.frames + len(statics)
+        if self.frames > len(self._rows):
+            self._rows = np.pad(self._rows[:first], ((0, 2 * self.frames - first), (0, 0)))
+        self._rows[first : self.frames] = np.hstack([statics, levels])
+        return levels
 
-    def finish(self) -> np.ndarray:
-        """Exactly `compute_features` of all the audio so far. More may be added afterwards."""
-        return self._completed(np.concatenate(self._statics))
-
-    def latest(self, count: int) -> np.ndarray:
-        """The last frames, as if they were the whole utterance. Earlier ones cost no time."""
-        first, held = len(self._statics), 0
-        while first and held < count:
-            first -= 1
-            held += len(self._statics[first])
-        return self._completed(np.concatenate(self._statics[first:])[-count:])
-
-    def _completed(self, statics: np.ndarray) -> np.ndarray:
-        settings = self._analyser.settings
-        room = statics.shape[1] * settings.parameter_kind.derivatives
-        return complete_frames(np.pad(statics, ((0, 0), (0, room))), settings)
+    def speech(self, frames: np.ndarray) -> Shortened:
+        """What `speech_features` would give if these frames were the whole utterance."""
+        settings, rows = self._analyser.settings, self._rows[frames]
+        room = self._analyser.width * settings.parameter_kind.derivatives
+        statics, levels = np.pad(rows[:, :-BANDS], ((0, 0), (0, room))), rows[:, -BANDS:].copy()
+        speech = shorten_pauses(statics, levels, np.array([[0, len(rows)]]), settings)
+        return speech._replace(times=frames[speech.times])

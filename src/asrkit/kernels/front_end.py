@@ -5,6 +5,7 @@ never mix: a frame's result does not depend on which frames are computed with it
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +19,20 @@ from asrkit.kernels.lanes import (
     load_row,
     log,
     maximum,
+    minimum,
     splat,
     sqrt,
     store,
     store_first,
+    where,
 )
 
 NO_ENERGY, RAW_ENERGY, WINDOWED_ENERGY = range(3)
 LINEAR, LOGARITHM, ROOT = range(3)
 # 50 dB below the quietest 16-bit frame that is not digital silence.
 ENERGY_FLOOR = 1e-5
+_PARTS = 4  # of a window
+_STILL = 1e-3  # a mean squared change of samples, far below the rounding of 16 bits
 _POINT = 2 * LANES  # a complex point is a real row and an imaginary row
 
 
@@ -35,6 +40,7 @@ _POINT = 2 * LANES  # a complex point is a real row and an imaginary row
 def analyse_frames(
     samples: np.ndarray,  # float32; the first frame starts at 0
     frames: np.ndarray,  # float32 (frames, columns): the result fills the first columns
+    levels: np.ndarray,  # float32 (frames, 2): see `kernels.pauses`
     work: np.ndarray,  # float32, LANES * (FFT size + channels + outputs + 1)
     starts: np.ndarray,  # uint32 (LANES,), scratch
     step: int,
@@ -66,6 +72,9 @@ def analyse_frames(
             sample = gather(samples, first * step + n, starts, 0)
             store(work, n * LANES, sample)
             offset += sample
+        _measure_levels(
+            work, len(window), offset / len(window), result, levels[first : first + count]
+        )
         offset = offset / len(window) if remove_offset else splat(0.0)
 
         previous = load(work, 0) - offset
@@ -89,6 +98,25 @@ def analyse_frames(
         for lane in range(count):
             for column in range(outputs + (energy_kind != NO_ENERGY)):
                 frames[first + lane, column] = element(work, result + column * LANES + lane)
+
+
+@inlined
+def _measure_levels(work: np.ndarray, size: int, mean: Any, spare: int, levels: np.ndarray) -> None:
+    """A quarter of a window in which the samples stand still is digital silence."""
+    low, high, stillest = splat(ENERGY_FLOOR), splat(ENERGY_FLOOR), splat(math.inf)
+    part = (size - 1) // _PARTS
+    for first in range(0, _PARTS * part, part):
+        change = splat(0.0)
+        for n in range(first, first + part):
+            sample = load(work, n * LANES)
+            step = load(work, (n + 1) * LANES) - sample
+            low += (sample - mean) * (sample - mean)
+            change += step * step
+        high, stillest = high + change, minimum(stillest, change)
+    for band, energy in enumerate((low, high)):
+        store(work, spare, where(stillest > _STILL * part, log(energy), -math.inf))
+        for lane in range(len(levels)):
+            levels[lane, band] = element(work, spare + lane)
 
 
 @inlined

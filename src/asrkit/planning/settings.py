@@ -26,7 +26,7 @@ RECIPE_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "triphone": {"features": {"kind": "MFCC_0_D_A_Z"}},
     "auto": {
-        "features": {"kind": "MFCC_0_D_A"},
+        "features": {"kind": "MFCC_0_D_A", "normalize_c0": True, "remove_offset": True},
         "training": {"passes": 4, "mixtures": [8, 16, 32], "passes_after_split": [2]},
     },
 }

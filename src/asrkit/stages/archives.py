@@ -1,5 +1,6 @@
 """Feature archives: `values.f32` holds the frames end to end, and `index.json` says whose."""
 
+import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import numpy as np
 
 from asrkit.corpus.training_text import Rows
 from asrkit.features.frames import Batch, Frames, group_starts
+from asrkit.features.front_end import FrontEnd
+from asrkit.features.pauses import Timeline
 from asrkit.formats.arrays import damaged
 from asrkit.formats.files import read_json
 from asrkit.ragged import run_starts
@@ -26,6 +29,8 @@ class Archive:
         self.speed: float = index["speed"]
         self.dimensions: int = index["dimensions"]
         self.ids: list[str] = index["ids"]
+        # As text, since lists of lists would take several times the memory of all the rest.
+        self.cuts: list[str] = index["cuts"]
         self.groups = np.array([*map(sys.intern, index["groups"])], object)
         self.starts = run_starts(np.array(index["frames"], np.int64))
         if path.stat().st_size != self.starts[-1] * self.dimensions * VALUE.itemsize:
@@ -61,6 +66,10 @@ class Chunk:
     def starts(self) -> np.ndarray:
         """Of its utterances, when they are laid end to end."""
         return run_starts(self.archive.starts[self.rows + 1] - self.archive.starts[self.rows])
+
+    def timelines(self, front_end: FrontEnd) -> list[Timeline]:
+        cuts = map(self.archive.cuts.__getitem__, self.rows.tolist())
+        return [front_end.timeline(json.loads(each)) for each in cuts]
 
     @property
     def key(self) -> tuple:

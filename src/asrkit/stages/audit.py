@@ -35,11 +35,13 @@ def measurer(call: Call) -> Measurer:
         batch, said = chunk.read(), [transcripts.words(name) for name in chunk.ids]
         frames = recognizer.system.front_end.apply(batch)
         order = _worst_first(recognizer.decoder.align_words(frames, said, lexicon)[1])
-        tally = Tally()
+        tally, timelines = Tally(), chunk.timelines(recognizer.system.front_end)
         for first in range(0, len(order), AT_A_TIME):
             rows = order[first : first + AT_A_TIME]
             few = Batch.of(batch.frames.take(rows), [None] * len(rows))
-            doubts = checker.doubts(few, [said[row] for row in rows], lexicon, [0.0] * len(rows))
+            doubts = checker.doubts(
+                few, [said[row] for row in rows], lexicon, [timelines[row] for row in rows]
+            )
             if not any(doubts):
                 break
             tally.rows |= {

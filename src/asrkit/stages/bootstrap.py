@@ -7,7 +7,7 @@ import numpy as np
 
 from asrkit.corpus.lexicon import SILENCE
 from asrkit.decoding.system import load_system
-from asrkit.features.settings import FeatureSettings
+from asrkit.features.qualifiers import loudness
 from asrkit.graphs.states import Topologies
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import write_system
@@ -33,8 +33,8 @@ def run(call: Call) -> str:
     recordings = nlargest(MOST_RECORDINGS, every, key=lambda each: each.frames)
     models, spelling = system.models, system.spelling
     frames = np.concatenate([part for each in recordings for part in (each.head, each.tail)])
-    if (loudness := _loudness(frames, system.front_end.settings)) is not None:
-        models = with_quiet_silence(models, SILENCE, frames, loudness)
+    if (levels := loudness(frames, system.front_end.settings)) is not None:
+        models = with_quiet_silence(models, SILENCE, frames, levels)
     lexicon, topologies = spelling.lexicon(transcripts.lexicon), Topologies(models)
     models = train_from_ends(
         models,
@@ -45,13 +45,3 @@ def run(call: Call) -> str:
         call.threads,
     )
     return write_system(call, replace(system, models=models))
-
-
-def _loudness(frames: np.ndarray, settings: FeatureSettings) -> np.ndarray | None:
-    """Cepstra with neither C0 nor the energy have none."""
-    kind = settings.parameter_kind
-    if kind.energies and not kind.has("N"):
-        return frames[:, settings.coefficients]
-    if kind.base in ("FBANK", "MELSPEC"):
-        return frames[:, : settings.coefficients].mean(axis=1)
-    return None

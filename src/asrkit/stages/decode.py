@@ -28,8 +28,8 @@ def measurer(call: Call) -> Measurer:
     def measure(chunk: Chunk) -> Tally:
         paths = recognizer.recognise(chunk.read(), confidences=True)
         words = (
-            [(w.text, w.start, w.end, w.score, w.confidence) for w in timed_words(path, front_end)]
-            for path in paths
+            [(w.text, w.start, w.end, w.score, w.confidence) for w in timed_words(path, timeline)]
+            for path, timeline in zip(paths, chunk.timelines(front_end), strict=True)
         )
         return Tally(rows=dict(zip(chunk.ids, words, strict=True)))
 

@@ -1,12 +1,14 @@
-"""The features of one shard of the audio."""
+"""The features of one shard of the audio, or of an augmented copy of it at another speed."""
 
 from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_128
 
-from asrkit.features.extraction import compute_together, resample
-from asrkit.features.frames import Frames
+from asrkit.corpus.groups import stable_hash
+from asrkit.features.augmentation import augmented
+from asrkit.features.extraction import resample, speech_features
+from asrkit.features.pauses import Shortened
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import Audio, read_audio
 from asrkit.formats.files import read_json, replacing, write_json
@@ -24,25 +26,30 @@ def run(call: Call) -> str:
     rate, speed = call.settings["rate"], call.settings["speed"]
     rows = read_json(call.input("audio"))
 
-    def analyse(batch: range) -> Frames:
+    def analyse(batch: range) -> Shortened:
         own = rows[batch.start : batch.stop]
         with taking_turns(len(own)):
             recordings = [read_audio(Path(path), start, end) for _, _, path, start, end, *_ in own]
             if speed == 1 and all(each.rate == rate for each in recordings):
-                return compute_together(recordings, settings)
+                return speech_features(recordings, settings)
         # Resampling lets go of the GIL for long, so it needs no turn.
         at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
-        return compute_together(at_speed, settings)
+        if speed != 1:
+            seeds = (stable_hash(f"{name} {speed}") for _, name, *_ in own)
+            at_speed = [*map(augmented, at_speed, seeds)]
+        return speech_features(at_speed, settings)
 
     frames: list[int] = []
+    cuts: list[str] = []
     digest, progress = xxh3_128(), Progress(call.name)
     batches = chunk_ranges([seconds for *_, seconds in rows], BATCH_SECONDS)
     with replacing(call.outputs["values"]) as file:
-        for batch in ordered_map(analyse, batches, call.threads):
-            values = np.ascontiguousarray(batch.values, VALUE).data
+        for speech in ordered_map(analyse, batches, call.threads):
+            values = np.ascontiguousarray(speech.frames.values, VALUE).data
             file.write(values)
             digest.update(values)
-            frames += np.diff(batch.starts).tolist()
+            frames += np.diff(speech.frames.starts).tolist()
+            cuts += map(str, speech.cuts())
             progress(len(frames), len(rows))
     index = {
         "digest": digest.hexdigest(),
@@ -51,6 +58,7 @@ def run(call: Call) -> str:
         "groups": [row[0] for row in rows],
         "ids": [row[1] for row in rows],
         "frames": frames,
+        "cuts": cuts,
     }
     write_json(call.outputs["index"], index, compact=True)
     return f"{sum(frames):,} frames of {settings.kind} from {len(rows):,} utterances"

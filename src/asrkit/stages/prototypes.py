@@ -27,5 +27,5 @@ def run(call: Call) -> str:
         for unit, count in states.items()
     }
     models = prototype_set(features.kind, features.dimensions, topologies)
-    front_end = FrontEnd(features, settings["rate"], settings["normalisation"])
+    front_end = FrontEnd(features, settings["rate"], settings["normalisation"], speech_only=True)
     return write_system(call, System(models, front_end, spelling))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from asrkit.corpus.lexicon import SILENCE
 from asrkit.decoding.system import System
 from asrkit.errors import InputError
 from asrkit.stages.call import Call
@@ -40,8 +41,12 @@ def _marked_segments(call: Call, system: System) -> dict[str, dict[str, np.ndarr
     front_end = system.front_end
     marked: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     for chunk in chunks_of(call, rows):
-        for name, features in zip(chunk.ids, front_end.apply(chunk.read()).split(), strict=True):
+        utterances = front_end.apply(chunk.read()).split()
+        for name, features, timeline in zip(
+            chunk.ids, utterances, chunk.timelines(front_end), strict=True
+        ):
             for start, end, unit in rows[name].segments:
-                span = slice(front_end.nearest_boundary(start), front_end.nearest_boundary(end))
-                marked[unit][f"{name} ({unit} at {start:.3f} s)"] = features[span]
+                frames = features[timeline.nearest_boundary(start) : timeline.nearest_boundary(end)]
+                if len(frames) or unit != SILENCE:  # a marked pause may have been cut out whole
+                    marked[unit][f"{name} ({unit} at {start:.3f} s)"] = frames
     return marked

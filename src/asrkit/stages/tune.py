@@ -30,15 +30,14 @@ def run(call: Call) -> str:
     ]
     recognizer = lanes[0]
     free: list[str] = []
-    if not call.inputs.get("main_scores"):
+    # Single words cannot show how many a harsh penalty would drop from a string of them.
+    has_strings = any(len(words) > 1 for words, _ in references.values())
+    if has_strings and not call.inputs.get("main_scores"):
         _, free = starting_weights(
             recognizer.task.network, settings["insertion_penalty"], settings["lm_weight"]
         )
-    listeners = [
-        _listener(own, chunk, bool(free))
-        for lane, own in enumerate(lanes)
-        for chunk in _chunks(call, lane)
-    ]
+    chunks = [(own, chunk) for lane, own in enumerate(lanes) for chunk in _chunks(call, lane)]
+    listeners = [_listener(own, chunk, bool(free)) for own, chunk in chunks]
 
     @cache
     def heard(weights: Weights) -> Heard:
@@ -64,9 +63,13 @@ def run(call: Call) -> str:
         "utterance_errors": scores(best).utterance_errors,
     }
     write_json(call.outputs["scores"], record)
-    front_end = recognizer.system.front_end
+    timelines = {
+        name: timeline
+        for own, chunk in chunks
+        for name, timeline in zip(chunk.ids, chunk.timelines(own.system.front_end), strict=True)
+    }
     entries = (
-        (f"*/{name}.rec", as_labels(timed_words(path, front_end)))
+        (f"*/{name}.rec", as_labels(timed_words(path, timelines[name])))
         for name, path in sorted(heard(best).items())
     )
     write_mlf(call.outputs["hypotheses"], entries)

@@ -12,11 +12,10 @@ export function followPointer(editor) {
   const isOnTier = (event) => event.clientY >= $("tier").getBoundingClientRect().top;
 
   function drag(onMove, onDrop) {
-    const { take } = editor; // a key may open another in the middle of the drag
-    surface.onpointermove = (event) => take === editor.take && onMove(event);
+    surface.onpointermove = onMove;
     surface.onlostpointercapture = () => {
       surface.onpointermove = surface.onlostpointercapture = null;
-      if (take === editor.take) onDrop();
+      onDrop();
     };
   }
 
@@ -24,7 +23,6 @@ export function followPointer(editor) {
     const { take } = editor;
     const before = take.segments;
     let moved = before;
-    take.touch();
     drag(
       (event) => {
         const to = from + timeline.timeAt(event.clientX) - timeline.timeAt(down.clientX);
@@ -51,12 +49,12 @@ export function followPointer(editor) {
   }
 
   surface.onpointerdown = (event) => {
-    if (!editor.take || event.button !== 0 || event.target === $("label-input")) return;
+    if (event.button !== 0 || event.target === $("label-input")) return;
     const boundary = event.target.dataset.time;
     $("label-input").blur();
     surface.setPointerCapture(event.pointerId);
     const index = indexAt(editor.take.segments, timeOf(event));
-    if (boundary && editor.take.isEditable) {
+    if (boundary && editor.take.name) {
       dragBoundary(Number(boundary), event);
     } else if (isOnTier(event) && index >= 0) {
       editor.select({ index });
@@ -67,7 +65,7 @@ export function followPointer(editor) {
   };
 
   surface.ondblclick = (event) => {
-    if (editor.take && isOnTier(event) && event.target !== $("label-input")) editor.label();
+    if (isOnTier(event) && event.target !== $("label-input")) editor.label();
   };
 
   surface.onwheel = (event) => {
