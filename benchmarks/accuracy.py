@@ -8,25 +8,17 @@ gains, by cross-validation over the training speakers, and reads no test set.
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import tasks
+from tasks import AN4, AN4_DIGITS, AN4_LEXICON, FSDD, FSDD_UNSEEN, YESNO, train
 
-from asrkit.corpus.loading import load_corpus
-from asrkit.corpus.settings import CorpusSettings
-from asrkit.formats.manifest import write_manifest
 from asrkit.scoring.alignment import align_words
 
-CORPORA = Path(os.environ["ASRKIT_SHARED"], "corpora").resolve()
-AN4 = {"path": str(CORPORA / "an4")}
-AN4_LEXICON = str(CORPORA / "an4" / "etc" / "an4.dic")
-FSDD_UNSEEN = {"path": str(CORPORA / "fsdd"), "fsdd_split": "unseen"}
 # Each adds one thing to the one before.
 STAGES = {
     "derivatives": {"splice": 0, "adapt": False, "combine": False, "speeds": []},
@@ -40,22 +32,9 @@ STAGES = {
 }
 
 
-def train(folder: Path, **config) -> dict:
-    """Runs that share a folder share the jobs that they have in common."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "config.json").write_text(json.dumps(config))
-    command = [sys.executable, "-m", "asrkit", "train", "--config", "config.json"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return json.loads((folder / "results" / "summary.json").read_text())
-
-
 def manifest(path: Path, corpus: dict, change) -> str:
     """The corpus with each utterance changed, or left out where `change` gives None."""
-    utterances = load_corpus(CorpusSettings(**corpus)).utterances
-    write_manifest(path, list(filter(None, map(change, utterances))))
-    return str(path)
+    return tasks.manifest(path, filter(None, map(change, tasks.utterances(corpus))))
 
 
 def in_groups_of(size: int):
@@ -83,13 +62,15 @@ def confidence_separation(results: Path) -> str:
     return f"{(np.sign(np.subtract.outer(right, wrong)).mean() + 1) / 2:.2f}" if wrong else ""
 
 
-def tasks(work: Path):
+def test_sets(work: Path):
     """Each is a title, a folder, the recipes and a config."""
     both = ["connected", "auto"]
-    yield "yesno", "yesno", both, {"corpus": str(CORPORA / "yesno")}
-    yield "AN4 digit strings", "digits", both, {"corpus": AN4 | {"an4_subset": "digits"}}
-    yield "FSDD official", "fsdd", both, {"corpus": str(CORPORA / "fsdd")}
+    yield "yesno", "yesno", both, {"corpus": YESNO}
+    yield "AN4 digit strings", "digits", both, {"corpus": AN4_DIGITS}
+    yield "FSDD official", "fsdd", both, {"corpus": FSDD}
     yield "FSDD unseen speakers", "unseen", ["auto"], {"corpus": FSDD_UNSEEN}
+    commands = tasks.manifest(work / "commands.csv", tasks.commands())
+    yield "`commands`", "commands", ["auto"], {"corpus": commands}
     yield "AN4 word loop", "an4", ["triphone", "auto"], {"corpus": AN4}
     for size, title in (0, "not given"), (3, "named for 3 utterances"), (6, "named for 6"):
         config = {
@@ -103,7 +84,7 @@ def tasks(work: Path):
 def tests(work: Path) -> None:
     print("| Task | Recipe | Word errors, % | Errors | 95% interval | Confidence AUC | Seconds |")
     print("|---|---|---|---|---|---|---|")
-    for title, name, recipes, config in tasks(work):
+    for title, name, recipes, config in test_sets(work):
         for recipe in recipes:
             folder, started = work / f"{name}-{recipe}", time.perf_counter()
             test = train(folder, recipe=recipe, **config)["test"]
