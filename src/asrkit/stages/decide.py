@@ -1,8 +1,7 @@
 """A choice among systems, by their errors on dev data."""
 
 from asrkit.formats.files import read_json, write_json
-from asrkit.scoring.selection import REASONS, choose
-from asrkit.scoring.significance import paired_p_value
+from asrkit.scoring.selection import choose, p_value, reason
 from asrkit.stages.call import Call
 
 _SHOWN = ("model", "title", "gaussians", "errors", "word_error_rate", "interval")
@@ -12,22 +11,16 @@ def run(call: Call) -> str:
     scores = [read_json(path) for path in call.inputs["scores"]]
     choice = choose(scores, call.settings["rule"])
     chosen = scores[choice]
-    reason = REASONS[call.settings["rule"]] if len(scores) > 1 else "the only one tried"
+    why = reason(scores, call.settings["rule"])
     candidates = [
-        {key: each[key] for key in _SHOWN}
-        | {
-            "p_value": round(
-                paired_p_value(each["utterance_errors"], chosen["utterance_errors"]), 4
-            )
-        }
-        for each in scores
+        {key: each[key] for key in _SHOWN} | {"p_value": p_value(each, chosen)} for each in scores
     ]
     decision = {
         "question": call.settings["question"],
         "choice": choice,
         "chosen": chosen["model"],
-        "reason": reason,
+        "reason": why,
         "candidates": candidates,
     }
     write_json(call.outputs["decision"], decision)
-    return f"{chosen['model']} ({chosen['title']}): {reason}"
+    return f"{chosen['model']} ({chosen['title']}): {why}"
