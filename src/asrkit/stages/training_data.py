@@ -50,13 +50,18 @@ class TrainingData:
         self._beams = [*call.settings["beams"], math.inf]
 
     def measurer(self, sums_of: Callable[[Aligned], dict[str, np.ndarray]]) -> Measurer:
-        """The tally also has the `totals` of the pass, and a row for each skipped utterance."""
+        """The tally also has the `totals` of the pass, and a row for each skipped utterance.
+
+        Copies at other speeds add frames, but count neither as used nor as skipped utterances.
+        """
 
         def measure(chunk: Chunk) -> Tally:
             aligned = self._align(chunk)
-            posteriors = aligned.posteriors
-            skipped = {chunk.at_speed(chunk.ids[i]): why for i, why in posteriors.skipped.items()}
-            return Tally(sums_of(aligned) | {"totals": posteriors.totals(aligned.frames)}, skipped)
+            totals = aligned.posteriors.totals(aligned.frames)
+            skipped = {chunk.ids[i]: why for i, why in aligned.posteriors.skipped.items()}
+            if chunk.archive.speed != 1:
+                totals[2], skipped = 0, {}
+            return Tally(sums_of(aligned) | {"totals": totals}, skipped)
 
         return Measurer(measure, self.rows)
 
