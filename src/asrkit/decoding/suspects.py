@@ -7,25 +7,23 @@ doubt. Scores are compared, never judged alone, so one utterance needs no others
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.decoding.decoder import Decoder, Path, Task, Weights, words_of
+from asrkit.decoding.decoder import Decoder, Path, Weights, words_of
 from asrkit.decoding.paths import Span
+from asrkit.decoding.rivals import rival_task
 from asrkit.decoding.system import System
-from asrkit.decoding.tasks import spoken_words
-from asrkit.features.frames import Batch
+from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Timeline
 from asrkit.formats.dictionary import Lexicon
-from asrkit.graphs.networks import word_choice
+from asrkit.kernels.gaussians import Gaussians
 
-RIVAL_WORDS = 300  # enough to imitate any speech
 RIVAL_BEAM = 120.0
 WORD_COST = 40.0  # on both paths, so that noises do not become words
-# The free path may lead by this much log-likelihood, and by a little more for each frame.
-MARGIN, MARGIN_PER_FRAME = 60.0, 1.0
 LONGEST_UNIT_SECONDS = 2.0
 MOST_PLACES = 5
 _MOST_WORDS = 8
@@ -41,13 +39,26 @@ class Stretch(NamedTuple):
     lead: float  # of the free path
 
 
-class TranscriptChecker:
-    """`lexicon` has the words of the free loop, the commonest first. Threads may share it."""
+class Margin(NamedTuple):
+    """The log-likelihood by which the free path may lead in a stretch."""
 
-    def __init__(self, system: System, lexicon: Lexicon) -> None:
-        rivals = dict(islice(spoken_words(lexicon).items(), RIVAL_WORDS))
-        loop = word_choice(list(rivals), repeated=True)
-        self._decoder = Decoder(system, Task(loop, rivals), RIVAL_BEAM)
+    fixed: float
+    per_frame: float
+
+    def is_exceeded(self, stretch: Stretch) -> bool:
+        return stretch.lead > self.fixed + self.per_frame * (stretch.end - stretch.start)
+
+
+MARGIN = Margin(60.0, 1.0)
+
+
+class TranscriptChecker:
+    """`lexicon` has the words for the free loop, the commonest first. Threads may share it."""
+
+    def __init__(self, system: System, lexicon: Lexicon, beam: float = RIVAL_BEAM) -> None:
+        # A take that was trimmed to its words is not wrong for lacking silence.
+        spelling = replace(system.spelling, optional_boundary=True)
+        self.decoder = Decoder(replace(system, spelling=spelling), rival_task(lexicon), beam)
         self._front_end = system.front_end
 
     def doubts(
@@ -58,20 +69,30 @@ class TranscriptChecker:
         timelines: Sequence[Timeline],
     ) -> list[str | None]:
         """Why each transcript looks wrong, or None."""
-        frames = self._front_end.apply(batch)
-        forced = self._decoder.align(frames, transcripts, lexicon, with_units=True)
-        free = self._decoder.recognise(frames, Weights(-WORD_COST))
-        return [self._doubt(*each) for each in zip(forced, free, timelines, strict=True)]
+        pairs = self.paths(self._front_end.apply(batch), transcripts, lexicon)
+        return [self.doubt(*pair, MARGIN, own) for pair, own in zip(pairs, timelines, strict=True)]
 
-    def _doubt(self, forced: Path, free: Path, timeline: Timeline) -> str | None:
+    def paths(
+        self,
+        frames: Frames,
+        transcripts: Sequence[Sequence[str]],
+        lexicon: Lexicon,
+        gaussians: Gaussians | None = None,
+    ) -> list[tuple[Path, Path]]:
+        """Returns each utterance's forced path and free path. `gaussians` replace the system's."""
+        forced = self.decoder.align(frames, transcripts, lexicon, True, gaussians)
+        free = self.decoder.recognise(frames, Weights(-WORD_COST), gaussians=gaussians)
+        return list(zip(forced, free, strict=True))
+
+    def doubt(self, forced: Path, free: Path, margin: Margin, timeline: Timeline) -> str | None:
+        """Says why the transcript behind the forced path looks wrong, if it does."""
         if forced is None:
             return "its words do not fit its audio"
         longest = self._front_end.settings.frames_in(LONGEST_UNIT_SECONDS)
         places = [
             (each.start, each.end, f"{_quoted(each.written)} sounds like {_quoted(each.heard)}")
-            for each in stretches(forced, free or [])
-            if each.written != each.heard
-            and each.lead > MARGIN + MARGIN_PER_FRAME * (each.end - each.start)
+            for each in disputed(forced, free or [])
+            if margin.is_exceeded(each)
         ]
         places += [
             (word.start, word.end, f"{_quoted([word.output])} lasts too long")
@@ -87,13 +108,14 @@ class TranscriptChecker:
         return "; ".join(told) or None
 
 
-def stretches(forced: list[Span], free: list[Span]) -> Iterator[Stretch]:
+def disputed(forced: list[Span], free: list[Span]) -> Iterator[Stretch]:
+    """Yields the stretches in which the paths have different words."""
     joins = sorted({0} | ({word.end for word in forced} & {word.end for word in free}))
     parts = zip(pairwise(joins), _cut(forced, joins), _cut(free, joins), strict=True)
     for (start, end), own, rival in parts:
-        written = words_of(own)
-        lead = sum(word.score for word in rival) - sum(word.score for word in own)
-        yield Stretch(start, end, written, words_of(rival), lead + WORD_COST * len(written))
+        if (written := words_of(own)) != (heard := words_of(rival)):
+            lead = sum(word.score for word in rival) - sum(word.score for word in own)
+            yield Stretch(start, end, written, heard, lead + WORD_COST * len(written))
 
 
 def _cut(path: list[Span], joins: list[int]) -> Iterator[list[Span]]:

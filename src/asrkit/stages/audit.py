@@ -1,61 +1,83 @@
-"""The training transcripts that do not seem to match their audio.
+"""The train and dev transcripts that do not seem to match their audio."""
 
-Comparing each with a free decoding would take as long as many passes. So the utterances that fit
-the final model worst come first, a few at a time, for as long as that finds any.
-"""
+from collections import Counter
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
-from asrkit.decoding.model_folder import load_model
-from asrkit.decoding.paths import Level
-from asrkit.decoding.suspects import TranscriptChecker
-from asrkit.features.frames import Batch
-from asrkit.formats.files import write_json
+from asrkit.corpus.training_text import Transcripts
+from asrkit.decoding.auditing import Auditor
+from asrkit.decoding.model_folder import LEXICON, load_model
+from asrkit.decoding.recognizer import Recognizer
+from asrkit.decoding.system import System, load_system
+from asrkit.decoding.vocabulary import Vocabulary, speakable
+from asrkit.formats.dictionary import Lexicon
+from asrkit.formats.files import read_json, write_json
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.tally import Measurer, Tally, gather
 from asrkit.stages.transcripts import read_transcripts
 
-AT_A_TIME = 4
-
 
 def run(call: Call) -> str:
-    doubts = dict(sorted(gather(call, measurer(call)).rows.items()))
+    tally = gather(call, measurer(call))
+    doubts = dict(sorted(tally.rows.items()))
     write_json(call.outputs["doubts"], doubts)
-    return f"{len(doubts):,} training transcripts look wrong"
+    examined, unknown = map(int, tally.sums["utterances"])
+    line = f"{len(doubts):,} of {examined:,} transcripts look wrong"
+    if unknown:
+        line += f"; {unknown:,} more, in dev, cannot be examined for words that the model lacks"
+    return line
 
 
 def measurer(call: Call) -> Measurer:
-    recognizer = load_model(call.input("model").with_name("final"))
-    transcripts = read_transcripts(call.input("labels"))
-    lexicon = transcripts.lexicon
-    checker = TranscriptChecker(recognizer.system, lexicon)
+    folder = call.input("model").with_name("final")
+    recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
+    references = read_json(call.input("references")) if call.inputs.get("references") else {}
+    dev = {name: words for name, (words, _) in references.items()}
+    dev_lexicon = _look_up(recognizer, folder, {*chain.from_iterable(dev.values())})
+    counts = load_system(call.input("main")).counts
+    if counts is None:
+        counts = _marked_frames(recognizer.system, transcripts)
+    auditor = Auditor(
+        recognizer.system, _commonest_first(transcripts), counts, call.settings["copies"]
+    )
 
     def measure(chunk: Chunk) -> Tally:
-        batch, said = chunk.read(), [transcripts.words(name) for name in chunk.ids]
-        frames = recognizer.system.front_end.apply(batch)
-        order = _worst_first(recognizer.decoder.align_words(frames, said, lexicon)[1])
-        tally, timelines = Tally(), chunk.timelines(recognizer.system.front_end)
-        for first in range(0, len(order), AT_A_TIME):
-            rows = order[first : first + AT_A_TIME]
-            few = Batch.of(batch.frames.take(rows), [None] * len(rows))
-            doubts = checker.doubts(
-                few, [said[row] for row in rows], lexicon, [timelines[row] for row in rows]
-            )
-            if not any(doubts):
-                break
-            tally.rows |= {
-                chunk.ids[row]: why for row, why in zip(rows, doubts, strict=True) if why
-            }
-        return tally
+        if trained := chunk.ids[0] not in dev:  # an archive is of one split
+            known, lexicon = chunk, transcripts.lexicon
+            said = [*map(transcripts.words, chunk.ids)]
+        else:
+            usable = [all(word in dev_lexicon for word in dev[name]) for name in chunk.ids]
+            known, lexicon = Chunk(chunk.archive, chunk.rows[usable]), dev_lexicon
+            said = [dev[name] for name in known.ids]
+        timelines = known.timelines(recognizer.system.front_end)
+        doubts = auditor.doubts(known.read(), said, lexicon, timelines, trained) if said else {}
+        sums = {"utterances": np.array([len(said), len(chunk.ids) - len(said)], np.float64)}
+        return Tally(sums, {known.ids[row]: why for row, why in doubts.items()})
 
-    return Measurer(measure, transcripts.rows)
+    return Measurer(measure)
 
 
-def _worst_first(words: Level) -> list[int]:
-    """By the log-likelihood a frame of each one's worst word. Those with no path come first."""
-    utterances, frames = len(words.bounds) - 1, words.end - words.start
-    owner, timed = np.arange(utterances).repeat(np.diff(words.bounds)), frames > 0
-    fits = np.full(utterances, np.inf)
-    np.minimum.at(fits, owner[timed], words.score[timed] / frames[timed])
-    return np.argsort(np.where(fits < np.inf, fits, -np.inf), kind="stable").tolist()
+def _look_up(recognizer: Recognizer, folder: Path, words: set[str]) -> Lexicon:
+    whole = folder / LEXICON
+    vocabulary = Vocabulary(recognizer.task.lexicon, whole if whole.is_file() else None, None)
+    return speakable(recognizer.system, vocabulary.look_up(words))
+
+
+def _commonest_first(transcripts: Transcripts) -> Lexicon:
+    counts = Counter(chain.from_iterable(map(transcripts.words, transcripts.rows)))
+    return {word: transcripts.lexicon[word] for word, _ in counts.most_common()}
+
+
+def _marked_frames(system: System, transcripts: Transcripts) -> np.ndarray:
+    """Estimates the frames of each component of models that were trained on marked segments."""
+    models, boundary = system.models, system.front_end.nearest_boundary
+    frames = np.zeros(models.state_count)
+    for row in transcripts.rows.values():
+        for start, end, unit in row.segments:
+            if unit in models.names:
+                states = list(models.hmm(unit).states)
+                frames[states] += (boundary(end) - boundary(start)) / len(states)
+    return frames[models.component_state] * models.component_weight
