@@ -28,6 +28,7 @@ MARGIN = Margin(110.0, 0.75)
 # Where none of the written words is heard. A take of one word cannot show a wide lead.
 UNCONFIRMED_MARGIN = Margin(100.0, 0.0)
 MOST_FOLDS = 8
+MOST_LEFT_OUT = 0.25  # of the training frames, or a few long recordings would leave no model
 Sentences = Sequence[Sequence[str]]
 
 
@@ -75,7 +76,8 @@ class Auditor:
         graph = decoder.expand(decoder.spell(transcripts, lexicon).without_marks())
         beams = *ALIGNMENT_BEAMS, math.inf
         posteriors = compute_posteriors(graph, decoder.gaussians, frames, beams)
-        own = (self._copies * x for x in decoder.accumulator.moments(graph, posteriors, frames))
+        times = min(self._copies, MOST_LEFT_OUT * self._counts.sum() / max(len(frames.values), 1))
+        own = (times * x for x in decoder.accumulator.moments(graph, posteriors, frames))
         return pack_gaussians(leaving_out(self._system.models, self._counts, *own))
 
 
