@@ -73,11 +73,11 @@ def _commonest_first(transcripts: Transcripts) -> Lexicon:
 
 def _marked_frames(system: System, transcripts: Transcripts) -> np.ndarray:
     """Estimates the frames of each component of models that were trained on marked segments."""
-    models, boundary = system.models, system.front_end.nearest_boundary
+    models, frames_in = system.models, system.front_end.settings.frames_in
     frames = np.zeros(models.state_count)
     for row in transcripts.rows.values():
         for start, end, unit in row.segments:
             if unit in models.names:
                 states = list(models.hmm(unit).states)
-                frames[states] += (boundary(end) - boundary(start)) / len(states)
+                frames[states] += frames_in(end - start) / len(states)
     return frames[models.component_state] * models.component_weight
