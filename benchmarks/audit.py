@@ -11,7 +11,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from accuracy import CORPORA, train
+from tasks import CORPORA, train
 
 from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.corpus.loading import load_corpus

@@ -55,11 +55,7 @@ class Auditor:
     ) -> dict[int, str]:
         """Says why each of the transcripts that look wrong does, by its place in the batch."""
         frames = self._system.front_end.apply(batch)
-        candidates = [
-            row
-            for row, pair in enumerate(self._screen.paths(frames, transcripts, lexicon))
-            if _is_unconfirmed(*pair) or self._screen.doubt(*pair, MARGIN, timelines[row])
-        ]
+        candidates = self._screened(frames, transcripts, lexicon, timelines)
         doubts = {}
         for rows in _folds(candidates, transcripts):
             own, said = frames.take(rows), [transcripts[row] for row in rows]
@@ -70,6 +66,22 @@ class Auditor:
                 if why := self._judge.doubt(*pair, margin, timelines[row]):
                     doubts[row] = why
         return doubts
+
+    def _screened(
+        self,
+        frames: Frames,
+        transcripts: Sentences,
+        lexicon: Lexicon,
+        timelines: Sequence[Timeline],
+    ) -> list[int]:
+        """Returns the rows that stand out; or all, where no model is smaller than the whole."""
+        if len(self._counts) == self._system.models.state_count:
+            return list(range(len(transcripts)))
+        return [
+            row
+            for row, pair in enumerate(self._screen.paths(frames, transcripts, lexicon))
+            if _is_unconfirmed(*pair) or self._screen.doubt(*pair, MARGIN, timelines[row])
+        ]
 
     def _without(self, frames: Frames, transcripts: Sentences, lexicon: Lexicon) -> Gaussians:
         decoder = self._judge.decoder

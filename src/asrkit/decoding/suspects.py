@@ -99,10 +99,8 @@ class TranscriptChecker:
             for word in forced
             if word.output and any(u.end - u.start > longest for u in word.parts)
         ]
-        told = [
-            "from {:.2f} to {:.2f} s, {}".format(*timeline.span(start, end), what)
-            for start, end, what in sorted(places)[:MOST_PLACES]
-        ]
+        timed = ((timeline.span(a, b), what) for a, b, what in sorted(places)[:MOST_PLACES])
+        told = [f"from {start:.2f} to {end:.2f} s, {what}" for (start, end), what in timed]
         if len(places) > MOST_PLACES:
             told.append(f"and {len(places) - MOST_PLACES:,} more places")
         return "; ".join(told) or None
