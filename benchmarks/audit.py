@@ -11,7 +11,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from tasks import CORPORA, train
+from tasks import CORPORA, commands, train
 
 from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.corpus.loading import load_corpus
@@ -34,16 +34,6 @@ def fsdd(takes: int) -> list[Utterance]:
     return [u for u in training_rows("fsdd") if int(u.id.rpartition("_")[2]) < 5 + takes]
 
 
-def commands() -> list[Utterance]:
-    folder = CORPORA / "commands"
-    tested = {name.partition(".")[0] for name in (folder / "testing_list.txt").read_text().split()}
-    return [
-        Utterance(f"{word}-{path.stem}", str(path), (word.upper(),), path.stem.partition("_")[0])
-        for path in sorted(folder.glob("*/*.flac"))
-        if f"{(word := path.parent.name)}/{path.stem}" not in tested
-    ]
-
-
 def every_other_speaker(rows: list[Utterance]) -> list[Utterance]:
     kept = set(sorted({u.speaker for u in rows})[::2])
     return [u for u in rows if u.speaker in kept]
@@ -53,7 +43,7 @@ ROWS = {
     "fsdd-360": lambda: fsdd(6),
     "fsdd-900": lambda: fsdd(15),
     "an4": lambda: every_other_speaker(training_rows("an4")),
-    "commands": lambda: every_other_speaker(commands()),
+    "commands": lambda: every_other_speaker([u for u in commands() if u.split == "train"]),
 }
 
 
