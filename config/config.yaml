@@ -98,7 +98,8 @@ recipe: connected
 # auto:
 #   # best: phones with a partner of whole words, as far as the lexicon and the examples allow.
 #   units: best
-#   # The unadapted systems also train on the audio at these speeds. [] is faster.
+#   # The unadapted systems also train on copies at these speeds, some with synthetic noise and
+#   # reverberation. [] is faster, and makes more errors in noise.
 #   speeds: [0.9, 1.1]
 #   # A whole word gets a state for so many of its frames.
 #   frames_per_state: 3
