@@ -95,6 +95,13 @@ def test_each_background_is_cut_but_no_sound_however_soft_or_steady():
     assert len(times) <= len(sounds) + 5 * 17
 
 
+def test_faint_ticks_and_a_recorders_clicks_are_no_sound():
+    tick, click = tone(0.01, 150), tone(0.02)
+    ticking = [part for _ in range(20) for part in (quiet("dither", 0.3), tick)]
+    times = kept_times(click, *ticking, quiet("dither", 0.3), tone(0.3), quiet("dither", 1), click)
+    assert 635 <= times.min() < times.max() <= 695
+
+
 def test_digital_silence_alone_has_no_frames():
     assert not len(kept_times(np.full(RATE, 7, np.int16)))
 

@@ -19,6 +19,10 @@ _SMOOTHING = 2  # frames on each side, so that a click or a dip counts little
 # Sound rises above the floor by a share of the way to the peak, or by 12 dB if that is less.
 _RISE_SHARE, _MOST_RISE = 0.25, 1.2 * math.log(10)
 _LOUD_SHARE = 1 / 3  # the top of the range of levels is sound even if steady, as a held vowel is
+# A sound 25 dB below the peak must last so many frames to each side, as a tick does not.
+_FAINT, _LASTING = 2.5 * math.log(10), 3
+_CLICK = 6  # frames: a sound at either end must last longer, since recorders click there
+_DEPTH = 5 * math.log(10)  # nothing 50 dB below the peak is speech
 _AT_FLOOR, _AUDIBLE = 1, 2
 
 
@@ -70,7 +74,14 @@ def _classify(levels: np.ndarray, band: int, count: int, window: int, scratch: S
     loud = peak - _LOUD_SHARE * (peak - least) if band == 0 else math.inf
     for t in range(count):
         rise = min(_RISE_SHARE * (peak - floor[t]), _MOST_RISE)
-        if level[t] >= min(floor[t] + rise, loud):
+        lasting = level[t]
+        if t < _CLICK < count:
+            lasting = min(lasting, level[_CLICK])
+        elif t >= count - _CLICK > 0:
+            lasting = min(lasting, level[count - 1 - _CLICK])
+        elif lasting < peak - _FAINT and count > _CLICK:
+            lasting = min(lasting, level[t - _LASTING], level[t + _LASTING])
+        if lasting >= max(min(floor[t] + rise, loud), peak - _DEPTH):
             kinds[live[t]] |= _AUDIBLE
         if band == 0 and level[t] <= min(floor[t] + _RISE_SHARE * rise, loud):
             kinds[live[t]] |= _AT_FLOOR
