@@ -189,7 +189,7 @@ def _limit_inputs(model: str, listing: str) -> tuple[Any, Any, Any]:
     recognizer = load_model(Path(model))
     search = recognizer.decoder.search(recognizer.weights)
     frames = Frames.join([read_frames(Path(name)) for name in Path(listing).read_text().split()])
-    return search.graph, search.gaussians, frames
+    return search.graph, search.scorer, frames
 
 
 def _scores(graph: Any, gaussians: Any, frames: Any) -> int:

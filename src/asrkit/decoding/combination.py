@@ -15,7 +15,7 @@ from asrkit.decoding.paths import Span, spoken
 from asrkit.decoding.repeats import repeat_odds
 from asrkit.features.frames import Frames
 from asrkit.graphs.sentences import Option
-from asrkit.kernels.gaussians import Gaussians
+from asrkit.kernels.scorer import Scorer
 
 # A small lead of the partner's has this weight. Beyond the scale it counts less and less: whole
 # words that were seldom heard score wildly.
@@ -27,7 +27,7 @@ class Listener(NamedTuple):
     decoder: Decoder
     weights: Weights
     frames: Frames
-    gaussians: Gaussians | None = None  # in place of the decoder's
+    scorer: Scorer | None = None  # in place of the decoder's
 
 
 class _Place(NamedTuple):
@@ -49,8 +49,8 @@ class _Place(NamedTuple):
 def listen(listeners: Sequence[Listener], confidences: bool) -> list[Path]:
     """What one system hears, or two together. Times are the first one's."""
     heard = [
-        decoder.recognise(frames, weights, confidences, gaussians)
-        for decoder, weights, frames, gaussians in listeners
+        decoder.recognise(frames, weights, confidences, scorer)
+        for decoder, weights, frames, scorer in listeners
     ]
     paths = [next(filter(None, own), None) for own in zip(*heard, strict=True)]
     disputed = {
@@ -79,8 +79,8 @@ def _revise(
     if changed := {
         row: words for row, words in settled.items() if words != _names(spoken(paths[row]))
     }:
-        decoder, _, frames, gaussians = listeners[0]
-        aligned = decoder.align(frames.take([*changed]), [*changed.values()], gaussians=gaussians)
+        decoder, _, frames, scorer = listeners[0]
+        aligned = decoder.align(frames.take([*changed]), [*changed.values()], scorer=scorer)
         for row, path in zip(changed, aligned, strict=True):
             paths[row] = path or paths[row]
 
@@ -162,7 +162,7 @@ def _settle(
 
 def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
     """How far the second reading of each place beats the first; 0 if it has a word unknown here."""
-    decoder, weights, frames, gaussians = listener
+    decoder, weights, frames, scorer = listener
     utterances, leads = frames.split(), np.zeros(len(places))
     known = [all(word in decoder.lexicon for word in place.readings[0]) for _, place in places]
     trials = [
@@ -172,7 +172,7 @@ def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
     ]
     if trials:
         windows, transcripts = zip(*trials, strict=True)
-        paths = decoder.align(Frames.join(windows), transcripts, gaussians=gaussians)
+        paths = decoder.align(Frames.join(windows), transcripts, scorer=scorer)
         scores = [
             sum(word.score for word in path) + weights.insertion_penalty * len(words)
             if path

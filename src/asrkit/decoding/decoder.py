@@ -30,7 +30,7 @@ from asrkit.formats.word_network import WordNetwork
 from asrkit.graphs.sentences import SentenceChooser
 from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
 from asrkit.graphs.units import Mark, UnitGraph
-from asrkit.kernels.gaussians import Gaussians
+from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.viterbi import Paths
 from asrkit.parallel import taking_turns
 from asrkit.training.statistics import Accumulator
@@ -56,7 +56,7 @@ class Weights:
 
 
 class Decoder:
-    """Takes features that the system's front end has made. Threads may share it."""
+    """Takes features that the system's front end has made, or scores. Threads may share it."""
 
     def __init__(self, system: System, task: Task, beam: float) -> None:
         self.system, self.task, self.beam = system, task, beam
@@ -72,11 +72,11 @@ class Decoder:
         frames: Frames,
         weights: Weights,
         confidences: bool = False,
-        gaussians: Gaussians | None = None,
+        scorer: Scorer | None = None,
     ) -> list[Path]:
-        """`gaussians` replace the system's, one for one."""
+        """`scorer` replaces the system's Gaussians, and `frames` are what it takes."""
         search = self.search(weights)
-        search.gaussians = gaussians or self.gaussians
+        search.use(scorer or self.gaussians)
         beam = self.beam_for(weights)
         beams = beam, 3 * beam
 
@@ -118,20 +118,24 @@ class Decoder:
         transcripts: Sequence[Sequence[str]],
         lexicon: Lexicon | None = None,
         with_units: bool = False,
-        gaussians: Gaussians | None = None,
+        scorer: Scorer | None = None,
     ) -> list[Path]:
         """`with_units`, each word's parts are its units."""
         with taking_turns(len(transcripts)):
             units = self.spell(transcripts, lexicon)
             graph = self.expand(with_unit_marks(units) if with_units else units)
-            return read_paths(graph, _forced_paths(graph, gaussians or self.gaussians, frames))
+            return read_paths(graph, _forced_paths(graph, scorer or self.gaussians, frames))
 
     def align_words(
-        self, frames: Frames, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None = None
+        self,
+        frames: Frames,
+        transcripts: Sequence[Sequence[str]],
+        lexicon: Lexicon | None = None,
+        scorer: Scorer | None = None,
     ) -> tuple[tuple[Mark, ...], Level]:
         """The words by column, which is quicker, and the marks that their items number."""
         graph = self.expand(self.spell(transcripts, lexicon))
-        paths = _forced_paths(graph, self.gaussians, frames)
+        paths = _forced_paths(graph, scorer or self.gaussians, frames)
         return graph.units.marks, read_levels(graph, paths).words
 
     def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:
@@ -178,8 +182,8 @@ class Decoder:
             self._models, self._topologies = models, Topologies(models)
 
 
-def _forced_paths(graph: StateGraph, gaussians: Gaussians, frames: Frames) -> Paths:
-    search = Viterbi(graph, gaussians)
+def _forced_paths(graph: StateGraph, scorer: Scorer, frames: Frames) -> Paths:
+    search = Viterbi(graph, scorer)
     return search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
 
 

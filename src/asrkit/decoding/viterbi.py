@@ -7,7 +7,8 @@ import numpy as np
 from asrkit.features.frames import Frames
 from asrkit.graphs.states import StateGraph
 from asrkit.kernels import viterbi as kernels
-from asrkit.kernels.gaussians import Gaussians
+from asrkit.kernels.gaussians import new_tile
+from asrkit.kernels.scorer import Scorer, check_frames, pdf_count
 from asrkit.kernels.search import RECORD, Utterances, new_search
 from asrkit.kernels.viterbi import Paths
 from asrkit.parallel import taking_turns
@@ -24,7 +25,7 @@ class Viterbi:
     def __init__(
         self,
         graph: StateGraph,
-        gaussians: Gaussians,
+        scorer: Scorer,
         record_nodes: bool = False,
         mark_margin: float = 0.0,
         keep_rivals: bool = False,
@@ -33,11 +34,18 @@ class Viterbi:
 
         With `keep_rivals`, the `records` of a long search still hold those near the best path.
         """
-        self.graph, self.gaussians, self.record_nodes = graph, gaussians, record_nodes
-        self._search, self._keep_rivals = new_search(graph.layout.forward, gaussians), keep_rivals
+        self.graph, self.scorer, self.record_nodes = graph, scorer, record_nodes
+        self._search, self._keep_rivals = new_search(graph.layout.forward, scorer), keep_rivals
         self._search.status["mark_margin"] = mark_margin
         self._records, self._indices = np.empty(0, RECORD), np.empty(0, np.int32)
         self._start, self._final, self._beam = -1, -1, 0.0
+
+    def use(self, scorer: Scorer) -> None:
+        """Score the utterances that follow with another scorer of the same pdfs."""
+        if pdf_count(scorer) != pdf_count(self.scorer):
+            raise ValueError(f"{pdf_count(scorer)} pdfs cannot replace {pdf_count(self.scorer)}")
+        if scorer is not self.scorer:
+            self.scorer, self._search = scorer, self._search._replace(tile=new_tile(scorer))
 
     def best_paths(
         self,
@@ -48,6 +56,7 @@ class Viterbi:
         """Utterance i follows network i, or the only one. All are searched in one call, but a
         long one, or one that falls out of the first beam, is left to `alone(features, network)`.
         """
+        check_frames(self.scorer, frames.values)
         graph, starts = self.graph, frames.starts
         per_frame = graph.places if self.record_nodes else len(graph.junctions)
         self._make_room(min(RECORDS_BEFORE_COLLECTING, per_frame * len(frames.values)))
@@ -56,7 +65,7 @@ class Viterbi:
         utterances = Utterances(*frames, graph.ends_for(len(starts) - 1))
         with taking_turns.pause():
             kernels.find_paths(
-                graph.layout.forward, self.gaussians, self._search, self._records, self._indices,
+                graph.layout.forward, self.scorer, self._search, self._records, self._indices,
                 utterances, LONG_FRAMES - 1, float(beams[0]), self.record_nodes, paths,
             )  # fmt: skip
         lengths = bounds[1:] - bounds[:-1]
@@ -88,10 +97,11 @@ class Viterbi:
         self._make_room(RECORDS_BEFORE_COLLECTING)
 
     def advance(self, features: np.ndarray) -> None:
+        check_frames(self.scorer, features)
         while True:
             with taking_turns.pause():
                 consumed = kernels.advance(
-                    self.graph.layout.forward, self.gaussians, self._search, self._records,
+                    self.graph.layout.forward, self.scorer, self._search, self._records,
                     features, self._start, self._beam, self.record_nodes,
                 )  # fmt: skip
             self._start = -1

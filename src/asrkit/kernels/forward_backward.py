@@ -12,8 +12,8 @@ import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined, kernel
-from asrkit.kernels.gaussians import Gaussians
 from asrkit.kernels.lanes import LANES, add_into, element, load, store
+from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.search import (
     DEAD,
     NO_RECORD,
@@ -86,7 +86,7 @@ def _confine(search: Search, low: float, high: float) -> None:
 @inlined
 def _forward(
     graph: Graph,
-    gaussians: Gaussians,
+    scorer: Scorer,
     search: Search,
     trellis: Trellis,
     features: np.ndarray,
@@ -103,7 +103,7 @@ def _forward(
     kept = trellis.block_end[0] = 0
     for time in range(len(features) + 1):
         if time:
-            take_frame(graph, gaussians, search, features, time - 1, (time - 1) % LANES, beam, True)
+            take_frame(graph, scorer, search, features, time - 1, (time - 1) % LANES, beam, True)
             if band[2] < math.inf:
                 _confine(
                     search, band[0] + band[1] * time - band[2], band[0] + band[1] * time + band[2]
@@ -267,7 +267,7 @@ class Results(NamedTuple):
 def forward_backward(
     graph: Graph,
     arrivals: Arrivals,
-    gaussians: Gaussians,
+    scorer: Scorer,
     search: Search,
     trellis: Trellis,
     flow: Flow,
@@ -282,7 +282,7 @@ def forward_backward(
     for index in range(first, stop):
         row, ends = utterances.starts[index], (utterances.ends[index, 0], utterances.ends[index, 1])
         features = utterances.features[row : utterances.starts[index + 1]]
-        result = _forward(graph, gaussians, search, trellis, features, ends, beam, band)
+        result = _forward(graph, scorer, search, trellis, features, ends, beam, band)
         results.log_likelihoods[index] = result
         if not math.isfinite(result):
             return index

@@ -19,8 +19,9 @@ import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined
-from asrkit.kernels.gaussians import Gaussians, Tile, fill_tile, new_tile, score_state
+from asrkit.kernels.gaussians import Tile, fill_tile, new_tile
 from asrkit.kernels.lanes import LANES, aligned, element, load, store
+from asrkit.kernels.scorer import Scorer, pdf_count, score_pdf
 
 DEAD = np.float32(-np.inf)
 NO_RECORD = -1
@@ -77,9 +78,11 @@ class Search(NamedTuple):
     tile: Tile
 
 
-def new_search(graph: Graph, gaussians: Gaussians) -> Search:
+def new_search(graph: Graph, scorer: Scorer) -> Search:
     places, blocks = len(graph.link_start) - 1, len(graph.linked_lanes)
-    states = len(gaussians.state_start) - 1
+    states = pdf_count(scorer)
+    if graph.node_row.max(initial=0) >= states * LANES:
+        raise ValueError(f"the graph has pdfs beyond the scorer's {states}")
     return Search(
         status=np.zeros(1, STATUS),
         score=aligned((places,), DEAD),
@@ -92,7 +95,7 @@ def new_search(graph: Graph, gaussians: Gaussians) -> Search:
         scored_lanes=np.zeros(blocks, np.int64),
         state_tile=np.zeros(states, np.int64),
         state_scores=aligned((states, LANES)),
-        tile=new_tile(gaussians),
+        tile=new_tile(scorer),
     )
 
 
@@ -122,7 +125,7 @@ def add_record(search: Search, records: np.ndarray, place: int, score: float, pr
 
 
 @inlined
-def _score_lanes(graph: Graph, gaussians: Gaussians, search: Search, block: int, live: int) -> None:
+def _score_lanes(graph: Graph, scorer: Scorer, search: Search, block: int, live: int) -> None:
     """A state is scored when a path first needs it, and then for the whole tile."""
     tile = search.status[0].tile
     scored = element(search.scored_lanes, block)
@@ -135,7 +138,7 @@ def _score_lanes(graph: Graph, gaussians: Gaussians, search: Search, block: int,
         missing &= missing - 1
         if search.state_tile[state] != tile:
             search.state_tile[state] = tile
-            store(search.state_scores, state * LANES, score_state(gaussians, search.tile, state))
+            store(search.state_scores, state * LANES, score_pdf(scorer, search.tile, state))
 
 
 @inlined
@@ -152,7 +155,7 @@ def within_block(graph: Graph, block: int, old: Any) -> tuple[Any, Any, Any]:
 @inlined
 def take_frame(
     graph: Graph,
-    gaussians: Gaussians,
+    scorer: Scorer,
     search: Search,
     features: np.ndarray,
     row: int,
@@ -193,7 +196,7 @@ def take_frame(
             store(search.score, at, dead)
             search.is_active[block] = 0
             continue
-        _score_lanes(graph, gaussians, search, block, live)
+        _score_lanes(graph, scorer, search, block, live)
         emitted = lanes.gather(search.state_scores, lane, graph.node_row, at)
         new = lanes.where(alive, new + emitted, dead)
         store(search.score, at, new)

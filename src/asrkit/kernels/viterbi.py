@@ -6,8 +6,8 @@ import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined, kernel
-from asrkit.kernels.gaussians import Gaussians
 from asrkit.kernels.lanes import LANES, element, load
+from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.search import (
     DEAD,
     NO_RECORD,
@@ -49,7 +49,7 @@ def _record_new_nodes(graph: Graph, search: Search, records: np.ndarray, lane: i
 @kernel
 def advance(
     graph: Graph,
-    gaussians: Gaussians,
+    scorer: Scorer,
     search: Search,
     records: np.ndarray,
     features: np.ndarray,
@@ -69,7 +69,7 @@ def advance(
         if row >= 0:
             if status.records + room > len(records):
                 return row
-            take_frame(graph, gaussians, search, features, row, row % LANES, beam, False)
+            take_frame(graph, scorer, search, features, row, row % LANES, beam, False)
             if record_nodes:
                 _record_new_nodes(graph, search, records, row % LANES)
         follow_links(graph, search, records, start, beam, False)
@@ -101,7 +101,7 @@ def trace_back(search: Search, records: np.ndarray, final: int, path: np.ndarray
 @kernel
 def find_paths(
     graph: Graph,
-    gaussians: Gaussians,
+    scorer: Scorer,
     search: Search,
     records: np.ndarray,
     indices: np.ndarray,  # int32, like `records`: scratch
@@ -117,7 +117,7 @@ def find_paths(
         features = utterances.features[utterances.starts[index] : utterances.starts[index + 1]]
         start, final = utterances.ends[index, 0], utterances.ends[index, 1]
         if len(features) <= longest and len(features) == advance(
-            graph, gaussians, search, records, features, start, beam, record_nodes
+            graph, scorer, search, records, features, start, beam, record_nodes
         ):
             count = trace_back(search, records, final, indices)
             if used + count <= len(paths.records):

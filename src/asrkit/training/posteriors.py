@@ -9,8 +9,8 @@ import numpy as np
 from asrkit.features.frames import Frames
 from asrkit.graphs.states import StateGraph
 from asrkit.kernels import forward_backward as kernels
-from asrkit.kernels.gaussians import Gaussians
 from asrkit.kernels.lanes import LANES, aligned
+from asrkit.kernels.scorer import Scorer, check_frames
 from asrkit.kernels.search import RECORD, Utterances, new_search
 from asrkit.parallel import taking_turns
 
@@ -45,12 +45,13 @@ class Posteriors:
 
 
 def compute_posteriors(
-    graph: StateGraph, gaussians: Gaussians, frames: Frames, beams: Sequence[float]
+    graph: StateGraph, scorer: Scorer, frames: Frames, beams: Sequence[float]
 ) -> Posteriors:
     """Utterance i follows network i, or the only one. Each beam is tried until one holds."""
+    check_frames(scorer, frames.values)
     room = 8 * len(frames.values) + 64  # what is never written takes no memory
     while True:
-        runner = _Runner(graph, gaussians, frames, room)
+        runner = _Runner(graph, scorer, frames, room)
         posteriors = runner.run(beams)
         if runner.results.used[0] <= room:
             return posteriors
@@ -58,10 +59,10 @@ def compute_posteriors(
 
 
 class _Runner:
-    def __init__(self, graph: StateGraph, gaussians: Gaussians, frames: Frames, room: int) -> None:
-        self.graph, self.gaussians, self.frames = graph, gaussians, frames
+    def __init__(self, graph: StateGraph, scorer: Scorer, frames: Frames, room: int) -> None:
+        self.graph, self.scorer, self.frames = graph, scorer, frames
         forward, arrivals = graph.layout.forward, graph.layout.arrivals
-        self.search = new_search(forward, gaussians)
+        self.search = new_search(forward, scorer)
         self.longest = int(np.diff(frames.starts).max(initial=0))
         self.trellis = self._new_trellis(min(8 * self.longest + 1024, MAX_TRELLIS_BLOCKS))
         self.flow = kernels.Flow(
@@ -129,7 +130,7 @@ class _Runner:
         while True:
             with taking_turns.pause():
                 first = kernels.forward_backward(
-                    layout.forward, layout.arrivals, self.gaussians, self.search, self.trellis,
+                    layout.forward, layout.arrivals, self.scorer, self.search, self.trellis,
                     self.flow, self.utterances, self.results, first, stop, float(beam), band,
                 )  # fmt: skip
             room = len(self.trellis.blocks)
