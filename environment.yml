@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - numba>=0.68
+  - numba>=0.68,<0.69
   - numpy>=2.0
   - pysoundfile>=0.12
   - pyyaml>=6

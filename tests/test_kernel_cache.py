@@ -7,10 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numba
 import pytest
+from projects import DEMO
 
 import asrkit
-from asrkit.kernels import compiler
+from asrkit.kernels.cache_folder import cache_folder
 
 KERNEL = """
 from asrkit.kernels.compiler import kernel
@@ -36,7 +38,10 @@ class Install:
         self.folder, self.cache = folder / "site", folder / "cache"
         self.kernels = self.folder / "asrkit" / "kernels"
         self.kernels.mkdir(parents=True)
-        shutil.copy(Path(asrkit.__file__).parent / "kernels" / "compiler.py", self.kernels)
+        package = Path(asrkit.__file__).parent
+        for name in "compiler.py", "cache_folder.py", "numba_internals.py":
+            shutil.copy(package / "kernels" / name, self.kernels)
+        shutil.copy(package / "errors.py", self.kernels.parent)
         (self.kernels.parent / "__init__.py").touch()
         (self.kernels / "small.py").write_text(KERNEL)
         (self.kernels / "callee.py").write_text(CALLEE.format(1))
@@ -87,19 +92,23 @@ def test_an_edited_callee_is_compiled_afresh(install):
     assert install.run() == ("5", True)
 
 
-def test_loading_ahead_takes_what_is_cached_and_compiles_nothing(install):
-    code = "from asrkit.kernels import compiler; compiler.load_compiled_kernels()"
+def test_a_cached_kernel_runs_without_importing_the_compiler(install):
+    code = "import sys; twice(1); print('numba.np.linalg' in sys.modules)"
+    runs = [finish(install.python(code, {})) for _ in range(2)]
+    assert runs == [("True", True), ("False", False)]
 
-    def loaded():
-        return finish(install.python(f"{code}; print(len(twice.signatures))", {}))
 
-    assert loaded() == ("0", False)
-    for value in "1", "1.5":
-        install.run(value)
-    assert loaded() == ("2", False)
-    for path in install.cache.rglob("*.nbi"):
-        path.write_bytes(path.read_bytes()[:20])
-    assert loaded() == ("0", False)
+def test_disabling_compilation_gives_a_message():
+    model, audio = Path(__file__).parent / "fixtures/model-format-1", min(DEMO.glob("audio/*"))
+    ran = subprocess.run(
+        [sys.executable, "-m", "asrkit", "recognize", model, audio],
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (ran.returncode, ran.stderr.count("NUMBA_DISABLE_JIT is set")) == (1, 1)
+    assert "Traceback" not in ran.stderr
 
 
 def test_a_damaged_cache_is_mended(install):
@@ -139,12 +148,12 @@ def _link(folder):
     ],
 )
 def test_a_folder_that_another_user_could_fill_is_passed_over(expose, tmp_path, monkeypatch):
-    monkeypatch.setattr(compiler.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    usual = compiler._cache_folder()
+    usual = cache_folder()
     assert usual.parent == tmp_path / "cache"
     expose(usual)
-    other = compiler._cache_folder()
+    other = cache_folder()
     assert other.parent == tmp_path
     expose(other)
-    assert compiler._cache_folder() not in (usual, other)
+    assert cache_folder() not in (usual, other)

@@ -16,6 +16,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
+from asrkit.kernels.numba_internals import NO_REFERENCE_COUNTS, cpu_features
+
 LANES = 16
 
 # An intrinsic is defined with a typing context, but called without one.
@@ -103,7 +105,7 @@ def _define_operator(symbols: list[Any], build: Callable[..., Any], result: Any 
         return apply if Lanes in (a, b) else None
 
     for symbol in symbols:
-        overload(symbol, jit_options={"forceinline": True, "_nrt": False})(choose)
+        overload(symbol, jit_options={"forceinline": True, **NO_REFERENCE_COUNTS})(choose)
 
 
 _define_operator(
@@ -334,7 +336,7 @@ def permuted(_: Any, lanes: Any, indices: Any, start: Any) -> Any:
         as_bytes = ir.VectorType(ir.IntType(8), LANES).as_pointer()
         table = builder.bitcast(builder.gep(table, [values[2]]), as_bytes)
         chosen = builder.zext(builder.load(table, align=1), _INTEGERS)
-        if "+avx512f" in context.codegen().magic_tuple()[2]:
+        if "+avx512f" in cpu_features(context):
             return _pick(builder, values[0], chosen)
         # LLVM finds the instruction only for vectors that fit one register.
         low, high = _halves(builder, values[0])

@@ -39,11 +39,8 @@ def stage_module(stage: str) -> ModuleType:
 
 def warm_up() -> None:
     """All that the first jobs would wait for, done while the process has time to spare."""
-    from asrkit.kernels.compiler import load_compiled_kernels
-
     for stage in _IN_MOST_RUNS:
         stage_module(stage)
-    load_compiled_kernels()
     _limit_library_threads()
     gc.collect(1)
 
