@@ -1,17 +1,18 @@
 """The report, from small files made by hand and from one whole run."""
 
 import base64
+import io
 import re
 import shutil
 import subprocess
 import sys
-import zlib
 from collections import Counter
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 from corpus_factory import noise_wav
+from PIL import Image
 
 from asrkit.bundled import SNAKEFILE
 from asrkit.formats.audio import Audio
@@ -223,9 +224,7 @@ def test_times_leave_out_what_this_run_does_not_use(tmp_path):
 
 def shades_of(samples, rate):
     png = base64.b64decode(spectrogram_uri(Audio(samples, rate)).partition(",")[2])
-    height = int.from_bytes(png[20:24])
-    data = zlib.decompressobj().decompress(png.partition(b"IDAT")[2])
-    return np.frombuffer(data, np.uint8).reshape(height, -1)[:, 1:]
+    return np.asarray(Image.open(io.BytesIO(png)))
 
 
 def test_a_tone_lies_at_its_time_and_frequency():

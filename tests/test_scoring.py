@@ -2,6 +2,7 @@ import random
 import re
 import shutil
 import subprocess
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -53,8 +54,17 @@ def test_ties_fall_as_in_htk(said, heard, expected):
 
 
 @given(strings, strings, st.sampled_from([HTK_COSTS, NIST_COSTS]))
-def test_both_searches_make_the_same_moves(said, heard, costs):
-    assert alignment._moves(said, heard, costs) == alignment._moves_by_rows(said, heard, costs)
+def test_no_alignment_is_cheaper(said, heard, costs):
+    @cache
+    def least(i, j):
+        if not (i and j):
+            return costs.gap * (i + j)
+        paired = least(i - 1, j - 1) + costs.substitution * (said[i - 1] != heard[j - 1])
+        return min(paired, costs.gap + least(i - 1, j), costs.gap + least(i, j - 1))
+
+    wrong = [pair for pair in align_words(said, heard, costs) if pair[0] != pair[1]]
+    cost = sum(costs.gap if None in pair else costs.substitution for pair in wrong)
+    assert cost == least(len(said), len(heard))
 
 
 @given(strings, strings)

@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -15,7 +16,7 @@ import numpy as np
 from asrkit.errors import InputError
 from asrkit.formats.audio_faults import cut_short, damaged
 from asrkit.formats.channels import BLOCK_FRAMES, IN_PHASE, Channel, to_mono
-from asrkit.formats.files import file_stamp, write_bytes
+from asrkit.formats.files import file_stamp, replacing, write_bytes
 from asrkit.formats.mpeg_audio import decoded_blocks, mpeg_container
 from asrkit.formats.wav import find_wav_data, is_placeholder
 
@@ -121,10 +122,9 @@ def read_audio(
 
 
 def write_wav(path: Path, audio: Audio) -> None:
-    data, rate = as_int16(audio.samples).astype("<i2").tobytes(), round(audio.rate)
-    description = struct.pack("<4sIHHIIHH", b"fmt ", 16, 1, 1, rate, 2 * rate, 2, 16)
-    header = b"WAVE" + description + struct.pack("<4sI", b"data", len(data))
-    write_bytes(path, struct.pack("<4sI", b"RIFF", len(header) + len(data)) + header + data)
+    with replacing(path) as file, wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, round(audio.rate), len(audio.samples), "NONE", ""))
+        sound.writeframes(as_int16(audio.samples).tobytes())
 
 
 def write_htk_audio(path: Path, audio: Audio, byte_order: str = ">") -> None:

@@ -1,10 +1,10 @@
 """A spectrogram as a PNG that a page can hold."""
 
 import base64
-import struct
-import zlib
+import io
 
 import numpy as np
+from PIL import Image
 
 from asrkit.formats.audio import Audio
 
@@ -46,13 +46,7 @@ def _shades(audio: Audio) -> np.ndarray:
 def _png(shades: np.ndarray) -> bytes:
     stops = np.linspace(0, _SHADES - 1, len(_COLOURS))
     palette = np.stack([np.interp(np.arange(_SHADES), stops, part) for part in _COLOURS.T], 1)
-    chunks = {
-        b"IHDR": struct.pack(">IIBBBBB", *shades.shape[::-1], 8, 3, 0, 0, 0),  # 8-bit, indexed
-        b"PLTE": palette.astype(np.uint8).tobytes(),
-        b"IDAT": zlib.compress(np.pad(shades, ((0, 0), (1, 0))).tobytes(), 1),  # filter 0 a row
-        b"IEND": b"",
-    }
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        for kind, data in chunks.items()
-    )
+    image, file = Image.fromarray(shades), io.BytesIO()
+    image.putpalette(palette.astype(np.uint8).tobytes())
+    image.save(file, "PNG", compress_level=1)
+    return file.getvalue()

@@ -8,7 +8,6 @@ from asrkit.errors import InputError
 Pair = tuple[str | None, str | None]
 
 CELL_LIMIT = 1 << 30  # Reference words times hypothesis words; a byte each.
-_NUMPY_CELLS = 20_000
 _MATCH, _DELETE, _INSERT = range(3)
 
 
@@ -36,8 +35,7 @@ def align_words(
         pairs.append((reference[i], hypothesis[j]))
     if i * j > CELL_LIMIT:
         raise InputError(f"cannot align {i} words with {j} in one utterance; split it into parts")
-    find_moves = _moves_by_rows if i * j > _NUMPY_CELLS else _moves
-    moves = find_moves(reference[:i], hypothesis[:j], costs)
+    moves = _moves(reference[:i], hypothesis[:j], costs) if i and j else []
     while i or j:
         move = moves[i - 1][j - 1] if i and j else _DELETE if i else _INSERT
         i, j = i - (move != _INSERT), j - (move != _DELETE)
@@ -48,34 +46,11 @@ def align_words(
 
 
 def _moves(reference: Sequence[str], hypothesis: Sequence[str], costs: Costs) -> list[bytes]:
-    """The last step of the best alignment of each pair of non-empty prefixes."""
-    substitution, gap, deletion_first = costs
-    above = list(range(0, gap * len(hypothesis) + 1, gap))
-    moves = []
-    for word in reference:
-        best = above[0] + gap
-        row, steps = [best], []
-        for heard, diagonal, up in zip(hypothesis, above, above[1:], strict=False):
-            match = diagonal if heard == word else diagonal + substitution
-            deletion, insertion = up + gap, best + gap
-            if match <= insertion and match + deletion_first <= deletion:
-                best, step = match, _MATCH
-            elif deletion <= insertion:
-                best, step = deletion, _DELETE
-            else:
-                best, step = insertion, _INSERT
-            row.append(best)
-            steps.append(step)
-        above = row
-        moves.append(bytes(steps))
-    return moves
+    """The last step of the best alignment of each pair of non-empty prefixes.
 
-
-def _moves_by_rows(
-    reference: Sequence[str], hypothesis: Sequence[str], costs: Costs
-) -> list[bytes]:
-    """As `_moves`. A row's costs are kept less `gap` times the column, so insertions are free."""
-    import numpy as np
+    A row's costs are kept less `gap` times the column, so insertions are free.
+    """
+    import numpy as np  # not needed for a hypothesis that is right, and slow to import
 
     substitution, gap, deletion_first = costs
     ids = {word: index for index, word in enumerate(hypothesis)}
