@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -202,17 +201,15 @@ def test_cache_notices_a_file_of_the_same_size_and_date(tmp_path):
     assert checked() == (second, [(1, 2), (2, 2)])
 
 
-def test_other_processes_find_and_remember_the_same(tmp_path, monkeypatch):
+def test_threads_find_and_remember_the_same(tmp_path):
     lay_out(tmp_path, {"empty.wav": b"", "录音.wav": None})
     rows = [f"{name}.wav,x" for name in ("a", "absent", "录音", "empty", "b", "c")]
-    alone, meanwhile = check(tmp_path, rows), Mock()
+    alone = check(tmp_path, rows)
     assert (len(alone.problems), len(alone.recordings)) == (2, 4)
-    monkeypatch.setattr("asrkit.corpus.recordings.FILES_FOR_A_PROCESS", 3)
     for _ in range(2):
-        cache = RecordingCache(tmp_path / "cache", meanwhile)
+        cache = RecordingCache(tmp_path / "cache")
         assert check(tmp_path, rows, cache=cache, threads=2) == alone
         cache.save()
-    meanwhile.assert_called_once_with()  # the second time, only the two faulty files are read
 
 
 def test_command_passes_the_demos(capsys):

@@ -16,7 +16,6 @@ from projects import CONFIG, DEMO, Project, contents, differences, models, read_
 
 import asrkit
 from asrkit.bundled import ROOT
-from asrkit.corpus import recordings
 from asrkit.errors import InputError
 from asrkit.formats.mlf import read_mlf
 from asrkit.planning import runs, sources
@@ -305,17 +304,6 @@ def test_same_bytes_on_one_core_scattered_and_elsewhere(finished, tmp_path):
     other.configure(scatter=True, results="a {b} 结果")
     other.train("--cores", "1")
     assert differences(models(finished.results), models(other.folder / "a {b} 结果")) == []
-
-
-def treat_the_corpus_as_large():
-    recordings.FILES_FOR_A_PROCESS = 10
-
-
-def test_same_bytes_when_other_processes_check_the_audio(finished):
-    before = contents(finished.results)
-    shutil.rmtree(finished.results)
-    finished.snakemake(prepare=treat_the_corpus_as_large)
-    assert differences(before, contents(finished.results)) == []
 
 
 def test_same_bytes_without_the_profile(finished):

@@ -12,8 +12,7 @@ from xxhash import xxh3_128
 from asrkit.errors import InputError
 from asrkit.formats.audio import as_int16, read_audio
 from asrkit.formats.files import file_stamp, write_text
-from asrkit.parallel import ordered_map, taking_turns
-from asrkit.processes import map_in_processes
+from asrkit.parallel import ordered_map
 
 CACHE_VERSION = 4
 CLIPPING_LEVEL = 127 * 256  # the largest 8-bit sample; wider formats are within 1% of their limit
@@ -21,8 +20,6 @@ DITHER_RANGE = 8  # from the lowest 16-bit sample to the highest
 COARSE_DITHER_RANGE = 2 * 256  # one step of an 8-bit sample each way
 BLOCK_SAMPLES = 1 << 20
 MOST_IN_A_BATCH = 64
-FILES_FOR_A_PROCESS = 2500  # fewer do not pay for its start
-MOST_PROCESSES = 8
 
 Progress = Callable[[int, int], None]  # files done, files to read
 
@@ -46,9 +43,8 @@ Finding = tuple[int, Recording] | str  # a file's stamp and what it holds, or it
 class RecordingCache:
     """One that is missing or damaged only costs the time to read the audio again."""
 
-    def __init__(self, path: Path | None, meanwhile: Callable[[], object] = lambda: None) -> None:
-        """`meanwhile` is called if other processes do the reading."""
-        self._path, self._meanwhile = path, meanwhile
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
         self._stamps, self._recordings = _read_cache(path) if path else ({}, {})
         self._seen: dict[str, Recording] = {}  # in this run
         self._is_changed = False
@@ -61,7 +57,7 @@ class RecordingCache:
         for path in filter(self._is_unchanged, [path for path in paths if path not in seen]):
             seen[path] = self._recordings[path]
         unread = [path for path in paths if path not in seen]
-        results = zip(unread, _inspect_all(unread, threads, self._meanwhile), strict=True)
+        results = zip(unread, _inspect_all(unread, threads), strict=True)
         for done, (path, result) in enumerate(results, 1):
             if isinstance(result, str):
                 faults[path] = result
@@ -92,23 +88,12 @@ class RecordingCache:
             self._is_changed = False
 
 
-def _inspect_all(
-    paths: list[str], threads: int, meanwhile: Callable[[], object]
-) -> Iterator[Finding]:
+def _inspect_all(paths: list[str], threads: int) -> Iterator[Finding]:
     """In batches: handing one small file to a thread costs as much as reading it."""
     size = max(1, min(MOST_IN_A_BATCH, len(paths) // (8 * threads)))
     batches = [paths[start : start + size] for start in range(0, len(paths), size)]
-    processes = min(threads, len(paths) // FILES_FOR_A_PROCESS, MOST_PROCESSES)
-    return chain.from_iterable(
-        map_in_processes(_inspect_batch, batches, processes, threads // processes, meanwhile)
-        if processes > 1
-        else ordered_map(_inspect_batch, batches, threads)
-    )
-
-
-def _inspect_batch(paths: list[str]) -> list[Finding]:
-    with taking_turns(len(paths)):
-        return [*map(_inspect, paths)]
+    found = ordered_map(lambda batch: [*map(_inspect, batch)], batches, threads)
+    return chain.from_iterable(found)
 
 
 def _inspect(path: str) -> Finding:

@@ -32,7 +32,6 @@ from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
 from asrkit.graphs.units import Mark, UnitGraph
 from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.viterbi import Paths
-from asrkit.parallel import taking_turns
 from asrkit.training.statistics import Accumulator
 
 Path = list[Span] | None  # None if no path fits the utterance
@@ -121,10 +120,9 @@ class Decoder:
         scorer: Scorer | None = None,
     ) -> list[Path]:
         """`with_units`, each word's parts are its units."""
-        with taking_turns(len(transcripts)):
-            units = self.spell(transcripts, lexicon)
-            graph = self.expand(with_unit_marks(units) if with_units else units)
-            return read_paths(graph, _forced_paths(graph, scorer or self.gaussians, frames))
+        units = self.spell(transcripts, lexicon)
+        graph = self.expand(with_unit_marks(units) if with_units else units)
+        return read_paths(graph, _forced_paths(graph, scorer or self.gaussians, frames))
 
     def align_words(
         self,

@@ -11,7 +11,6 @@ from asrkit.kernels.gaussians import new_tile
 from asrkit.kernels.scorer import Scorer, check_frames, pdf_count
 from asrkit.kernels.search import RECORD, Utterances, new_search
 from asrkit.kernels.viterbi import Paths
-from asrkit.parallel import taking_turns
 from asrkit.ragged import run_starts
 
 RECORDS_BEFORE_COLLECTING = 1 << 20
@@ -63,11 +62,10 @@ class Viterbi:
         room = len(frames.values) + len(graph.junctions)
         records, bounds = paths = Paths(np.empty(room, RECORD), np.empty_like(starts))
         utterances = Utterances(*frames, graph.ends_for(len(starts) - 1))
-        with taking_turns.pause():
-            kernels.find_paths(
-                graph.layout.forward, self.scorer, self._search, self._records, self._indices,
-                utterances, LONG_FRAMES - 1, float(beams[0]), self.record_nodes, paths,
-            )  # fmt: skip
+        kernels.find_paths(
+            graph.layout.forward, self.scorer, self._search, self._records, self._indices,
+            utterances, LONG_FRAMES - 1, float(beams[0]), self.record_nodes, paths,
+        )  # fmt: skip
         lengths = bounds[1:] - bounds[:-1]
         if lengths.all():
             return Paths(records[: bounds[-1]], bounds)
@@ -99,11 +97,10 @@ class Viterbi:
     def advance(self, features: np.ndarray) -> None:
         check_frames(self.scorer, features)
         while True:
-            with taking_turns.pause():
-                consumed = kernels.advance(
-                    self.graph.layout.forward, self.scorer, self._search, self._records,
-                    features, self._start, self._beam, self.record_nodes,
-                )  # fmt: skip
+            consumed = kernels.advance(
+                self.graph.layout.forward, self.scorer, self._search, self._records,
+                features, self._start, self._beam, self.record_nodes,
+            )  # fmt: skip
             self._start = -1
             if consumed == len(features):
                 return

@@ -9,7 +9,6 @@ from asrkit.features.settings import FeatureSettings
 from asrkit.kernels import front_end
 from asrkit.kernels.lanes import LANES, aligned
 from asrkit.kernels.pauses import BANDS
-from asrkit.parallel import taking_turns
 
 _BLOCK_SAMPLES = 1 << 18  # converted to float32 at a time
 _SCALES = {"MELSPEC": front_end.LINEAR, "PLP": front_end.ROOT}
@@ -51,7 +50,6 @@ class Analyser:
     def frame_count(self, samples: int) -> int:
         return max(0, (samples - self.window) // self.step + 1)
 
-    @taking_turns.pause()
     def analyse(self, samples: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray]:
         """For each whole window, a row of `columns` with the first `width` filled, and levels."""
         count = self.frame_count(len(samples))

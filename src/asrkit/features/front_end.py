@@ -10,7 +10,6 @@ from asrkit.features.pauses import Cuts, Timeline
 from asrkit.features.qualifiers import loudness
 from asrkit.features.settings import FeatureSettings
 from asrkit.kernels.normalisation import normalise_runs, weigh_speech
-from asrkit.parallel import taking_turns
 
 Normalisation = Literal["none", "utterance", "speaker"]
 PRIOR_FRAMES = 100  # of the training data's mean and variance, which steady a short utterance
@@ -42,9 +41,8 @@ class FrontEnd:
         frames = self.normalised(batch)
         if self.matrix is None:
             return frames
-        with taking_turns.pause():
-            values = self.spliced(frames, self.splice) if self.splice else frames.values
-            return frames._replace(values=values @ self.matrix.T.astype(np.float32))
+        values = self.spliced(frames, self.splice) if self.splice else frames.values
+        return frames._replace(values=values @ self.matrix.T.astype(np.float32))
 
     def normalised(self, batch: Batch) -> Frames:
         frames = batch.frames
@@ -75,7 +73,6 @@ class FrontEnd:
         return statics.take(rows, axis=0).reshape(len(rows), rows.shape[1] * self.statics)
 
 
-@taking_turns.pause()
 def transformed(frames: Frames, bounds: np.ndarray, transforms: np.ndarray) -> Frames:
     """Apply an affine transform, whose last column is the offset, to each run of frames."""
     values = np.empty_like(frames.values)

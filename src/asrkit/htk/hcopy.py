@@ -12,7 +12,7 @@ from asrkit.formats.features import Features, feature_header, write_features
 from asrkit.htk.arguments import FORMAT_FLAGS, Arguments, Flag, at_least, command, pick
 from asrkit.htk.observations import DataFile, ObservationLoader, parse_data_file
 from asrkit.htk.source_config import byte_order
-from asrkit.parallel import available_cores, ordered_map, taking_turns
+from asrkit.parallel import available_cores, ordered_map
 from asrkit.training.chunks import file_batches
 
 
@@ -90,8 +90,7 @@ class _Copier:
 
     def run(self, jobs: list[_Job]) -> list[list[Problem]]:
         preloaded = iter(self._loader.preload([file for job in jobs for file in job.sources]))
-        with taking_turns(len(jobs)):
-            return [self._copy(job, preloaded) for job in jobs]
+        return [self._copy(job, preloaded) for job in jobs]
 
     def _copy(self, job: _Job, preloaded: Iterator[Audio | Features | None]) -> list[Problem]:
         parts, problems = [], []

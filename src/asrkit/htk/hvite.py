@@ -34,7 +34,6 @@ from asrkit.htk.path_labels import LabelStyle, PathLabels
 from asrkit.htk.training_flags import BEAM_FLAG, beams
 from asrkit.htk.transcriptions import write_transcriptions
 from asrkit.models.packing import pack_gaussians
-from asrkit.parallel import taking_turns
 from asrkit.training.chunks import CHUNK_FRAMES
 
 RECOGNITION_CHUNK_FRAMES = 5000  # no graph is built for a chunk, so small ones cost nothing
@@ -138,9 +137,8 @@ class _Job:
 
     def _align(self, chunk: range, loaded: list[Features]) -> list[Found]:
         transcripts = self.transcripts[chunk.start : chunk.stop]
-        with taking_turns(len(loaded)):
-            units = spell_transcripts(transcripts, self.lexicon, boundary=self.arguments["b"])
-            graph = self._expand(units)
+        units = spell_transcripts(transcripts, self.lexicon, boundary=self.arguments["b"])
+        graph = self._expand(units)
         return self._search(graph, loaded)
 
     def _recogniser(self) -> Callable[[range, list[Features]], list[Found]]:
@@ -159,9 +157,8 @@ class _Job:
     def _search(self, graph: StateGraph, loaded: list[Features]) -> list[Found]:
         search = Viterbi(graph, self.gaussians, self.arguments["f"])
         paths = search.best_paths(Frames.join([each.frames for each in loaded]), self.beams)
-        with taking_turns(len(loaded)):
-            labels, fits = PathLabels(self.style, graph, paths), np.diff(paths.bounds).tolist()
-            texts = labels.texts([each.period for each in loaded])
+        labels, fits = PathLabels(self.style, graph, paths), np.diff(paths.bounds).tolist()
+        texts = labels.texts([each.period for each in loaded])
         summaries = labels.summaries() if self.arguments.trace else [""] * len(texts)
         found = zip(texts, summaries, fits, strict=True)
         return [(text if fit else None, summary) for text, summary, fit in found]

@@ -21,7 +21,6 @@ from asrkit.formats.parameter_kind import (
     parse_kind,
 )
 from asrkit.htk import source_config
-from asrkit.parallel import taking_turns
 
 _EXTENDED_NAME = re.compile(r"(?:([^=]+)=)?(.+?)(?:\[(\d{1,12}),(\d{1,12})\])?", re.DOTALL)
 _UNCODED = (parse_kind("ANON"), parse_kind("WAVEFORM"))
@@ -61,16 +60,15 @@ class ObservationLoader:
         loaded: list[Audio | Features | None] = [None] * len(files)
         by_rate: dict[float, dict[int, Audio]] = {}
         samples = 0
-        with taking_turns(len(files)):
-            for row, file in enumerate(files):
-                try:
-                    data = loaded[row] = self.read(file)
-                except InputError:
-                    continue
-                if isinstance(data, Audio):
-                    by_rate.setdefault(data.rate, {})[row] = data
-                    if (samples := samples + len(data.samples)) > BATCH_SAMPLES:
-                        break
+        for row, file in enumerate(files):
+            try:
+                data = loaded[row] = self.read(file)
+            except InputError:
+                continue
+            if isinstance(data, Audio):
+                by_rate.setdefault(data.rate, {})[row] = data
+                if (samples := samples + len(data.samples)) > BATCH_SAMPLES:
+                    break
         for recordings in by_rate.values() if self.target not in _UNCODED else ():
             with suppress(InputError):
                 coded = zip(recordings.items(), self._coded([*recordings.values()]), strict=True)

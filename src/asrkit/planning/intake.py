@@ -24,7 +24,6 @@ from asrkit.planning.experiments import Trial
 from asrkit.planning.results_folder import ResultsFolder
 from asrkit.planning.settings import BASE, Settings
 from asrkit.progress import Progress
-from asrkit.stages.call import warm_up
 
 Value = TypeVar("Value")
 MOST_WARNINGS = 30
@@ -57,7 +56,7 @@ class Reader:
     """What the trials of one run read alike is read once, and warned of once."""
 
     def __init__(self, recordings: Path) -> None:
-        self.recordings = RecordingCache(recordings, meanwhile=warm_up)
+        self.recordings = RecordingCache(recordings)
         self.corpus = cache(load_corpus)
         self.sources: set[Path | None] = set()  # of the transcripts
         self._warned: set[Problem] = set()

@@ -12,7 +12,7 @@ from asrkit.features.pauses import Shortened
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import Audio, read_audio
 from asrkit.formats.files import read_json, replacing, write_json
-from asrkit.parallel import ordered_map, taking_turns
+from asrkit.parallel import ordered_map
 from asrkit.progress import Progress
 from asrkit.stages.archives import VALUE
 from asrkit.stages.call import Call
@@ -28,11 +28,7 @@ def run(call: Call) -> str:
 
     def analyse(batch: range) -> Shortened:
         own = rows[batch.start : batch.stop]
-        with taking_turns(len(own)):
-            recordings = [read_audio(Path(path), start, end) for _, _, path, start, end, *_ in own]
-            if speed == 1 and all(each.rate == rate for each in recordings):
-                return speech_features(recordings, settings)
-        # Resampling lets go of the GIL for long, so it needs no turn.
+        recordings = [read_audio(Path(path), start, end) for _, _, path, start, end, *_ in own]
         at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
         if speed != 1:
             seeds = (stable_hash(f"{name} {speed}") for _, name, *_ in own)

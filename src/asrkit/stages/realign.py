@@ -8,7 +8,6 @@ from asrkit.decoding.decoder import Decoder, Task
 from asrkit.decoding.system import load_system
 from asrkit.formats.dictionary import Lexicon
 from asrkit.graphs.networks import word_choice
-from asrkit.parallel import taking_turns
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.tally import Measurer, Tally, gather
@@ -43,10 +42,6 @@ def measurer(call: Call) -> Measurer:
     decoder = Decoder(system, Task(word_choice([], False), lexicon), beam=0)
 
     def measure(chunk: Chunk) -> Tally:
-        with taking_turns(len(chunk.rows)):
-            return choose(chunk)
-
-    def choose(chunk: Chunk) -> Tally:
         said = [transcripts.words(name) for name in chunk.ids]
         marks, aligned = decoder.align_words(system.front_end.apply(chunk.read()), said)
         is_choice = np.array([mark.output.partition(VARIANT)[0] in choices for mark in marks])

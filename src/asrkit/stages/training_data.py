@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from asrkit.graphs.spelling import Contexts
 from asrkit.graphs.states import StateGraph
 from asrkit.graphs.units import UnitGraph
 from asrkit.models.questions import base_phone
-from asrkit.parallel import taking_turns
 from asrkit.stages.archives import VALUE, Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.memory import Value, remembered
@@ -66,20 +64,16 @@ class TrainingData:
         return Measurer(measure, self.rows)
 
     def _align(self, chunk: Chunk) -> Aligned:
-        turn = ExitStack()
-
         def spell() -> UnitGraph:
-            turn.enter_context(taking_turns(len(chunk.ids)))  # on through the search
             said = [*map(self.transcripts.words, chunk.ids)]
             return self.spelling.transcripts(said, self.lexicon)
 
-        with turn:
-            key = self.transcripts.digest, self.spelling, chunk.ids
-            units = self._remembered(chunk, key, spell, _GRAPH_BYTES_A_FRAME)
-            frames, modelled, known = self._frames(chunk), units, self.system.models.names
-            if self.spelling != self.system.spelling:
-                modelled = replace(units, units=tuple(base_phone(u, known) for u in units.units))
-            graph, posteriors = self.accumulator.posteriors(modelled, frames, self._beams)
+        key = self.transcripts.digest, self.spelling, chunk.ids
+        units = self._remembered(chunk, key, spell, _GRAPH_BYTES_A_FRAME)
+        frames, modelled, known = self._frames(chunk), units, self.system.models.names
+        if self.spelling != self.system.spelling:
+            modelled = replace(units, units=tuple(base_phone(u, known) for u in units.units))
+        graph, posteriors = self.accumulator.posteriors(modelled, frames, self._beams)
         return Aligned(chunk, frames, units, graph, posteriors)
 
     def untransformed(self, chunk: Chunk, front_end: FrontEnd) -> Frames:

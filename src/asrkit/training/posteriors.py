@@ -12,7 +12,6 @@ from asrkit.kernels import forward_backward as kernels
 from asrkit.kernels.lanes import LANES, aligned
 from asrkit.kernels.scorer import Scorer, check_frames
 from asrkit.kernels.search import RECORD, Utterances, new_search
-from asrkit.parallel import taking_turns
 
 MAX_TRELLIS_BLOCKS = 5_000_000  # 660 MB
 LONG_FRAMES = 4000  # in more, one stretch that fits badly would lose all that follows it
@@ -128,11 +127,10 @@ class _Runner:
         """The first of these utterances that fails, or else `stop`."""
         layout = self.graph.layout
         while True:
-            with taking_turns.pause():
-                first = kernels.forward_backward(
-                    layout.forward, layout.arrivals, self.scorer, self.search, self.trellis,
-                    self.flow, self.utterances, self.results, first, stop, float(beam), band,
-                )  # fmt: skip
+            first = kernels.forward_backward(
+                layout.forward, layout.arrivals, self.scorer, self.search, self.trellis,
+                self.flow, self.utterances, self.results, first, stop, float(beam), band,
+            )  # fmt: skip
             room = len(self.trellis.blocks)
             if (
                 first == stop
