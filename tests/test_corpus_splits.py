@@ -1,6 +1,7 @@
 import pytest
 
-from asrkit.corpus.lexicon import is_silence, known_pronunciations
+from asrkit.corpus.lexicon import known_pronunciations
+from asrkit.corpus.roles import is_silence
 from asrkit.corpus.splits import assign_splits, fold_splits
 from asrkit.corpus.utterances import Utterance
 from asrkit.errors import InputError

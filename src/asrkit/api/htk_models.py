@@ -9,7 +9,8 @@ from pathlib import Path
 from asrkit.api.audio import AnyPath, checked_rate
 from asrkit.api.engine import Engine
 from asrkit.api.model import Model, as_path
-from asrkit.corpus.lexicon import PAUSE, SILENCE, SILENCE_WORDS, units_of
+from asrkit.corpus.lexicon import SILENCE_WORDS, units_of
+from asrkit.corpus.roles import PAUSE, SILENCE
 from asrkit.decoding.recognizer import Member, Recognizer
 from asrkit.decoding.system import System
 from asrkit.decoding.tasks import task_for, with_weights

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from asrkit.corpus.roles import PAUSE, SILENCE, is_speech
 from asrkit.formats.dictionary import Lexicon, Pronunciation
 
-SILENCE = "sil"
-PAUSE = "sp"
 # Silence wherever the lexicon does not say otherwise.
 SILENCE_WORDS = frozenset({
     "SILENCE", "sil", "<s>", "</s>", "!ENTER", "!EXIT", "SENT-START", "SENT-END", "START_SIL",
     "END_SIL",
 })  # fmt: skip
-
-
-def is_silence(pronunciation: Pronunciation) -> bool:
-    return pronunciation.units == (SILENCE,)
 
 
 def known_pronunciations(
@@ -78,7 +73,7 @@ def printed_words(words: Sequence[str], lexicon: Lexicon) -> list[str]:
 
 
 def _printed(word: str, pronunciation: Pronunciation) -> str:
-    if is_silence(pronunciation):
+    if not is_speech(pronunciation):
         return ""
     return word if pronunciation.output is None else pronunciation.output
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from asrkit.corpus.lexicon import PAUSE, SILENCE
+from asrkit.corpus.roles import SILENCE, Role, unit_role
 from asrkit.corpus.utterances import Segment, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.audacity import has_label_times, parse_audacity_labels
@@ -114,7 +114,7 @@ def _with_segments(utterance: Utterance, segments: list[Segment]) -> Utterance:
 
 
 def _spoken(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(name for name in names if name not in (SILENCE, PAUSE))
+    return tuple(name for name in names if unit_role(name) is not Role.SILENCE)
 
 
 def _word_tier(path: Path, encoding: str) -> list[Interval]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from asrkit.corpus.lexicon import is_silence, known_pronunciations
+from asrkit.corpus.lexicon import known_pronunciations
 from asrkit.corpus.recordings import Recording
+from asrkit.corpus.roles import is_silence
 from asrkit.corpus.utterances import TRAINING_SPLITS, Utterance, name_some
 from asrkit.errors import Problem
 from asrkit.formats.dictionary import Lexicon

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
-from asrkit.corpus.lexicon import PAUSE, SILENCE, known_pronunciations, units_of
+from asrkit.corpus.lexicon import known_pronunciations, units_of
+from asrkit.corpus.roles import PAUSE, SILENCE
 from asrkit.corpus.utterances import TRAINING_SPLITS, Utterance
 from asrkit.errors import Problem
 from asrkit.formats.dictionary import Lexicon

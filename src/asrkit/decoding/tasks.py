@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from asrkit.corpus.lexicon import is_silence
+from asrkit.corpus.roles import is_speech
 from asrkit.decoding.decoder import Task, Weights
 from asrkit.decoding.recognizer import Member, Recognizer
 from asrkit.decoding.system import System
@@ -41,7 +41,7 @@ def task_network(
 
 
 def spoken_words(lexicon: Lexicon) -> Lexicon:
-    return {word: entries for word, entries in lexicon.items() if not is_silence(entries[0])}
+    return {word: entries for word, entries in lexicon.items() if is_speech(entries[0])}
 
 
 def with_task(

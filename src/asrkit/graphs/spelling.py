@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from asrkit.corpus.lexicon import SILENCE, is_silence
+from asrkit.corpus.roles import PAUSE, SILENCE, is_silence, is_speech
 from asrkit.formats.dictionary import Lexicon, Pronunciation
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graphs.contexts import across_words, with_positions
@@ -23,12 +23,12 @@ BOUNDARY = ""  # the word for the silence at each end; no transcript or grammar 
 class Spelling:
     whole_words: bool = False  # each word is its own unit, whatever the lexicon says
     contexts: Contexts = "none"
-    pause: str | None = "sp"  # the unit after each word
+    pause: str | None = PAUSE  # the unit after each word
     pause_probability: float = 1.0  # 1 if its model can be skipped
     optional_boundary: bool = False
 
     def lexicon(self, lexicon: Lexicon) -> Lexicon:
-        """With this system's units, and with silence that prints nothing."""
+        """With this system's units, and with nothing printed but speech."""
         spelt = {
             word: list(dict.fromkeys(self._respelt(word, each) for each in pronunciations))
             for word, pronunciations in lexicon.items()
@@ -38,7 +38,7 @@ class Spelling:
     @lru_cache(maxsize=1 << 14)  # noqa: B019  spellings are few, and small
     def _respelt(self, word: str, pronunciation: Pronunciation) -> Pronunciation:
         units, output, probability = pronunciation
-        if is_silence(pronunciation):
+        if not is_speech(pronunciation):
             return Pronunciation(units, "", probability)
         if self.whole_words:
             return Pronunciation((word,), output)

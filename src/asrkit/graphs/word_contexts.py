@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from asrkit.corpus.roles import NON_SPEECH_UNITS
 from asrkit.formats.dictionary import Lexicon
 
 Namer = Callable[[str | None, str, str | None], str]
@@ -39,7 +40,7 @@ def in_context(
 
 def word_internal_lexicon(
     lexicon: Lexicon,
-    boundaries: Collection[str] = ("sil", "sp"),
+    boundaries: Collection[str] = NON_SPEECH_UNITS,
     transparent: Collection[str] = (),
     name: Namer = context_name,
 ) -> Lexicon:

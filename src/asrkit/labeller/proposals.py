@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import asrkit
-from asrkit.corpus.lexicon import SILENCE
+from asrkit.corpus.roles import SILENCE
 from asrkit.corpus.utterances import Segment
 from asrkit.errors import InputError
 from asrkit.formats.audio import Audio, as_int16

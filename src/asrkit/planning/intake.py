@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from asrkit.corpus.checks import check_corpus
-from asrkit.corpus.lexicon import SILENCE, is_silence, known_pronunciations
+from asrkit.corpus.lexicon import known_pronunciations
 from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.corpus.loading import attach_segments, load_corpus
 from asrkit.corpus.recordings import Recording, RecordingCache
+from asrkit.corpus.roles import SILENCE, is_silence
 from asrkit.corpus.splits import fold_splits
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems

@@ -17,7 +17,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from asrkit.corpus.groups import speaker_groups, stable_hash
-from asrkit.corpus.lexicon import SILENCE, is_silence, printed_words, units_of
+from asrkit.corpus.lexicon import printed_words, units_of
+from asrkit.corpus.roles import SILENCE, is_silence
 from asrkit.corpus.splits import assign_splits
 from asrkit.corpus.training_text import Row, as_columns
 from asrkit.corpus.utterances import HELD_BACK, Utterance

@@ -5,7 +5,7 @@ from heapq import nlargest
 
 import numpy as np
 
-from asrkit.corpus.lexicon import SILENCE
+from asrkit.corpus.roles import SILENCE
 from asrkit.decoding.system import load_system
 from asrkit.features.qualifiers import loudness
 from asrkit.graphs.states import Topologies

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from asrkit.corpus.lexicon import PAUSE, units_of
+from asrkit.corpus.lexicon import units_of
+from asrkit.corpus.roles import PAUSE
 from asrkit.decoding.system import load_system
 from asrkit.models.questions import base_phone
 from asrkit.models.tying import clone

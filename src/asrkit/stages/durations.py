@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.corpus.lexicon import SILENCE
+from asrkit.corpus.roles import Role, unit_role
 from asrkit.decoding.system import load_system
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import write_system
@@ -20,7 +20,7 @@ def run(call: Call) -> str:
     frames = np.bincount(models.component_state, counts)
     states = {}
     for hmm, seen in zip(models.hmms, examples, strict=True):
-        if seen and hmm.name != SILENCE and hmm.name not in call.settings["fixed"]:
+        if seen and unit_role(hmm.name) is Role.SPEECH and hmm.name not in call.settings["fixed"]:
             wanted = frames[list(hmm.states)].sum() / seen / call.settings["frames_per_state"]
             states[hmm.name] = int(np.clip(round(wanted), FEWEST_STATES, MOST_STATES))
     models = resized(models, frames, states)

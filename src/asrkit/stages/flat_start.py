@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from asrkit.corpus.lexicon import PAUSE, SILENCE
+from asrkit.corpus.roles import PAUSE, SILENCE
 from asrkit.corpus.training_text import Rows
 from asrkit.decoding.system import System, load_system
 from asrkit.features.front_end import FrontEnd

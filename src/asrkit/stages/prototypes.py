@@ -1,6 +1,7 @@
 """A model of the right shape for each unit."""
 
-from asrkit.corpus.lexicon import PAUSE, SILENCE, units_of
+from asrkit.corpus.lexicon import units_of
+from asrkit.corpus.roles import PAUSE, SILENCE
 from asrkit.decoding.system import System
 from asrkit.features.front_end import FrontEnd
 from asrkit.features.settings import FeatureSettings

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asrkit.corpus.lexicon import is_silence
+from asrkit.corpus.roles import is_speech
 from asrkit.corpus.training_text import as_columns
 from asrkit.decoding.decoder import Decoder, Task
 from asrkit.decoding.system import load_system
@@ -57,6 +57,4 @@ def measurer(call: Call) -> Measurer:
 
 def _with_choices(lexicon: Lexicon) -> set[str]:
     """A word that may be silence prints nothing then, so it keeps all its pronunciations."""
-    return {
-        word for word, each in lexicon.items() if len(each) > 1 and not any(map(is_silence, each))
-    }
+    return {word for word, each in lexicon.items() if len(each) > 1 and all(map(is_speech, each))}

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from asrkit.corpus.lexicon import PAUSE, SILENCE, units_of
+from asrkit.corpus.lexicon import units_of
+from asrkit.corpus.roles import PAUSE, Role, unit_role
 from asrkit.decoding.system import System, load_system
 from asrkit.formats.model_edits import Question
 from asrkit.models.context_tying import tie_by_trees
@@ -31,7 +32,7 @@ def run(call: Call) -> str:
     questions = questions or _derived_questions(moments)
     if data.spelling.contexts == "across_words":
         questions += position_questions()
-    names = [name for name in moments if name not in (SILENCE, PAUSE)]
+    names = [name for name in moments if unit_role(name) is Role.SPEECH]
     monophones = load_system(call.input("monophones")).models
     models, trees = tie_by_trees(
         monophones,

@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from asrkit.corpus.lexicon import PAUSE, SILENCE, is_silence
+from asrkit.corpus.roles import PAUSE, SILENCE, is_silence
 from asrkit.corpus.training_text import Transcripts
 from asrkit.formats.files import file_digest, read_json, write_json
 from asrkit.formats.labels import Label, format_labels

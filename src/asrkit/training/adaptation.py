@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from asrkit.corpus.lexicon import SILENCE
+from asrkit.corpus.roles import SILENCE
 from asrkit.features.frames import Frames
 from asrkit.formats.model_set import ModelSet
 from asrkit.graphs.states import StateGraph
