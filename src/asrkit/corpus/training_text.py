@@ -38,6 +38,8 @@ def as_columns(lexicon: Lexicon, rows: Iterable[tuple[str, Row]]) -> dict[str, A
 class Transcripts:
     def __init__(self, columns: dict[str, Any], digest: str = "") -> None:
         self.lexicon, self.digest = lexicon_from_json(columns["lexicon"]), digest
+        # A variant is a word of the lexicon that stands for one pronunciation of another.
+        self.variant_of: dict[str, str] = columns.get("variant_of", {})
         self._vocabulary = list(self.lexicon)
         self.numbers = {name: index for index, name in enumerate(columns["ids"])}
         self._folds, self._segments = np.array(columns["folds"], np.int8), columns["segments"]

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from asrkit.errors import InputError, Problem, noting, raise_problems
-from asrkit.formats.arrays import damaged, read_arrays, write_arrays
+from asrkit.formats.arrays import damaged
 from asrkit.formats.audio import open_binary
 from asrkit.formats.model_set import ModelSet
 from asrkit.training.statistics import Statistics, add_up
+from asrkit.training.tally import Tally, load_tally, save_tally
 
 
 def write_accumulators(path: Path, statistics: Statistics, models: ModelSet) -> None:
-    write_arrays(path, statistics.arrays() | {"models": _digest(models)})
+    save_tally(path, Tally(statistics.arrays(), models=_digest(models)))
 
 
 def sum_accumulators(paths: Sequence[Path], models: ModelSet) -> Statistics:
@@ -34,7 +35,7 @@ def sum_accumulators(paths: Sequence[Path], models: ModelSet) -> Statistics:
     return add_up(parts())
 
 
-def _read(path: Path, models: ModelSet, digest: np.ndarray) -> Statistics:
+def _read(path: Path, models: ModelSet, digest: str) -> Statistics:
     with open_binary(path) as file:
         if file.read(2) != b"PK":
             raise InputError(
@@ -42,14 +43,14 @@ def _read(path: Path, models: ModelSet, digest: np.ndarray) -> Statistics:
                 " with `asrkit HERest -p N`",
                 path,
             )
-    arrays = read_arrays(path)
-    if not np.array_equal(arrays.pop("models", ()), digest):
+    tally = load_tally(path)
+    if tally.models != digest:
         raise InputError(
             "was gathered with other models; give every `HERest -p` the same -H files and model"
             " list, and leave out the files of earlier passes",
             path,
         )
-    components = len(models.component_weight)
+    arrays, components = tally.sums, len(models.component_weight)
     shapes = {
         "counts": (components,),
         "sums": (components, models.dimensions),
@@ -65,7 +66,7 @@ def _read(path: Path, models: ModelSet, digest: np.ndarray) -> Statistics:
     return Statistics(**arrays)
 
 
-def _digest(models: ModelSet) -> np.ndarray:
+def _digest(models: ModelSet) -> str:
     digest = hashlib.sha256(repr(models.hmms).encode())
     for array in (
         models.means[models.component_mean],
@@ -75,4 +76,4 @@ def _digest(models: ModelSet) -> np.ndarray:
         *models.transitions,
     ):
         digest.update(array.tobytes())
-    return np.frombuffer(digest.digest(), np.uint8)
+    return digest.hexdigest()

@@ -1,7 +1,8 @@
 """One archive's share of another stage's reading."""
 
 from asrkit.stages.call import Call, stage_module
-from asrkit.stages.tally import gather, save_tally
+from asrkit.stages.tally import gather
+from asrkit.training.tally import save_tally
 
 
 def run(call: Call) -> str:

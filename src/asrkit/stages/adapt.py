@@ -12,17 +12,11 @@ from asrkit.stages.tally import Measurer
 from asrkit.stages.training_data import Aligned, TrainingData
 from asrkit.training.adaptation import speaker_transforms
 
-_TRANSFORM = "transform of "  # a speaker, who is in one chunk alone
-
 
 def run(call: Call) -> str:
     data = TrainingData(call)
     tally = gather_pass(call, _measurer(data))
-    transforms = {
-        name.removeprefix(_TRANSFORM): transform.astype(np.float32)
-        for name, transform in sorted(tally.sums.items())
-        if name.startswith(_TRANSFORM)
-    }
+    transforms = {name: own.astype(np.float32) for name, own in sorted(tally.by_owner.items())}
     system = replace(data.system, front_end=_by_speaker(data), speaker_transforms=transforms)
     return write_system(call, system, tally)
 
@@ -37,6 +31,7 @@ def _by_speaker(data: TrainingData) -> FrontEnd:
 
 def _measurer(data: TrainingData) -> Measurer:
     def sums_of(aligned: Aligned) -> dict[str, np.ndarray]:
+        """A speaker is in one chunk alone, so no two transforms are added."""
         chunk = aligned.chunk
         batch = Batch.of(data.untransformed(chunk, _by_speaker(data)), chunk.speakers)
         known = np.flatnonzero([bool(speaker) for speaker in batch.speakers])
@@ -47,8 +42,6 @@ def _measurer(data: TrainingData) -> Measurer:
             data.accumulator, aligned.graph, aligned.posteriors, aligned.frames,
             batch.frames, batch.frame_bounds[known[0] :],
         )  # fmt: skip
-        return {
-            f"{_TRANSFORM}{batch.speakers[g]}": t for g, t in zip(known, transforms, strict=True)
-        }
+        return dict(zip(filter(None, batch.speakers), transforms, strict=True))
 
-    return data.measurer(sums_of)
+    return data.measurer(sums_of, by_owner=True)

@@ -1,5 +1,7 @@
 """For each word of the training transcripts, the pronunciation that was spoken."""
 
+from itertools import count
+
 import numpy as np
 
 from asrkit.corpus.roles import is_speech
@@ -11,31 +13,35 @@ from asrkit.graphs.networks import word_choice
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.tally import Measurer, Tally, gather
-from asrkit.stages.transcripts import VARIANT, read_transcripts, write_transcripts
+from asrkit.stages.transcripts import read_transcripts, write_transcripts
 
 
 def run(call: Call) -> str:
     transcripts = read_transcripts(call.input("labels"))
     chosen = gather(call, measurer(call)).rows
-    variants = {
-        f"{word}{VARIANT}{number}": [each._replace(probability=1.0)]
-        for word in sorted(_with_choices(transcripts.lexicon))
-        for number, each in enumerate(transcripts.lexicon[word])
+    variants = _variants(transcripts.lexicon)
+    lexicon = transcripts.lexicon | {
+        name: [each._replace(probability=1.0)]
+        for word, names in variants.items()
+        for name, each in zip(names, transcripts.lexicon[word], strict=True)
     }
+    variant_of = {name: word for word, names in variants.items() for name in names}
     rows = (
         (name, row._replace(words=chosen.get(name, row.words)))
         for name, row in transcripts.rows.items()
     )
-    write_transcripts(call, as_columns(transcripts.lexicon | variants, rows))
+    write_transcripts(call, as_columns(lexicon, rows) | {"variant_of": variant_of})
     return f"chose among the pronunciations in {len(chosen):,} utterances"
 
 
 def measurer(call: Call) -> Measurer:
     system, transcripts = load_system(call.input("system")), read_transcripts(call.input("labels"))
-    choices = _with_choices(transcripts.lexicon)
+    choices = _variants(transcripts.lexicon)
+    # What an alignment prints for a word tells which of its variants was spoken.
     lexicon = {
         word: [
-            each._replace(output=f"{word}{VARIANT}{number}") for number, each in enumerate(entries)
+            each._replace(output=choices[word][number] if word in choices else word)
+            for number, each in enumerate(entries)
         ]
         for word, entries in transcripts.lexicon.items()
     }
@@ -44,7 +50,7 @@ def measurer(call: Call) -> Measurer:
     def measure(chunk: Chunk) -> Tally:
         said = [transcripts.words(name) for name in chunk.ids]
         marks, aligned = decoder.align_words(system.front_end.apply(chunk.read()), said)
-        is_choice = np.array([mark.output.partition(VARIANT)[0] in choices for mark in marks])
+        is_choice = np.array([mark.output in choices.get(mark.word, ()) for mark in marks])
         variants = (marks[item].output for item in aligned.item[is_choice[aligned.item]].tolist())
         tally = Tally()
         for name, words, has_path in zip(chunk.ids, said, np.diff(aligned.bounds), strict=True):
@@ -52,9 +58,17 @@ def measurer(call: Call) -> Measurer:
                 tally.rows[name] = [next(variants) if word in choices else word for word in words]
         return tally
 
-    return Measurer(measure, transcripts.with_any(choices))
+    return Measurer(measure, transcripts.with_any(set(choices)))
 
 
-def _with_choices(lexicon: Lexicon) -> set[str]:
-    """A word that may be silence prints nothing then, so it keeps all its pronunciations."""
-    return {word for word, each in lexicon.items() if len(each) > 1 and all(map(is_speech, each))}
+def _variants(lexicon: Lexicon) -> dict[str, list[str]]:
+    """For each word with a choice, a new name for each of its pronunciations.
+
+    A word that may be silence prints nothing then, so it keeps all its pronunciations.
+    """
+    unused = (name for name in map(str, count()) if name not in lexicon)
+    return {
+        word: [next(unused) for _ in entries]
+        for word, entries in sorted(lexicon.items())
+        if len(entries) > 1 and all(map(is_speech, entries))
+    }

@@ -17,17 +17,11 @@ from asrkit.stages.tally import Measurer
 from asrkit.stages.training_data import Aligned, TrainingData
 from asrkit.training.statistics import class_moments
 
-_MOMENTS = "moments of "  # a unit: for each state its count, sums and squares side by side
-
 
 def run(call: Call) -> str:
     data, settings = _data(call), call.settings
     tally = gather_pass(call, _measurer(data))
-    moments = {
-        name.removeprefix(_MOMENTS): tally.sums[name]
-        for name in sorted(tally.sums)
-        if name.startswith(_MOMENTS)
-    }
+    moments = dict(sorted(tally.by_owner.items()))
     questions = [Question(name, tuple(patterns)) for name, patterns in settings["questions"]]
     questions = questions or _derived_questions(moments)
     if data.spelling.contexts == "across_words":
@@ -57,15 +51,16 @@ def _data(call: Call) -> TrainingData:
 
 def _measurer(data: TrainingData) -> Measurer:
     def sums_of(aligned: Aligned) -> dict[str, np.ndarray]:
+        """For each state of a unit, its count, sums and squares side by side."""
         graph, models = aligned.graph, data.system.models
         starts = run_starts(np.array([len(models.hmm(unit).states) for unit in graph.units.units]))
         position = np.arange(len(graph.node_arc)) - graph.arc_node[graph.node_arc]
         classes = starts[graph.units.unit[graph.node_arc]] + position
         moments = class_moments(aligned.posteriors, classes, starts[-1], aligned.frames.values)
         rows = np.split(np.column_stack(moments), starts[1:-1])
-        return {_MOMENTS + unit: own for unit, own in zip(aligned.units.units, rows, strict=True)}
+        return dict(zip(aligned.units.units, rows, strict=True))
 
-    return data.measurer(sums_of)
+    return data.measurer(sums_of, by_owner=True)
 
 
 def _unpacked(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -22,6 +22,7 @@ from asrkit.stages.tally import Measurer, Tally
 from asrkit.stages.transcripts import read_transcripts
 from asrkit.training.posteriors import Posteriors
 from asrkit.training.statistics import Accumulator
+from asrkit.training.tally import Sums
 
 _GRAPH_BYTES_A_FRAME = 20
 
@@ -47,7 +48,7 @@ class TrainingData:
         self._feature_bytes = sum(path.stat().st_size for path in call.inputs.get("values", ()))
         self._beams = [*call.settings["beams"], math.inf]
 
-    def measurer(self, sums_of: Callable[[Aligned], dict[str, np.ndarray]]) -> Measurer:
+    def measurer(self, sums_of: Callable[[Aligned], Sums], by_owner: bool = False) -> Measurer:
         """The tally also has the `totals` of the pass, and a row for each skipped utterance.
 
         Copies at other speeds add frames, but count neither as used nor as skipped utterances.
@@ -59,7 +60,9 @@ class TrainingData:
             skipped = {chunk.ids[i]: why for i, why in aligned.posteriors.skipped.items()}
             if chunk.archive.speed != 1:
                 totals[2], skipped = 0, {}
-            return Tally(sums_of(aligned) | {"totals": totals}, skipped)
+            tally = Tally({"totals": totals}, skipped)
+            (tally.by_owner if by_owner else tally.sums).update(sums_of(aligned))
+            return tally
 
         return Measurer(measure, self.rows)
 

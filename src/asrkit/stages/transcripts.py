@@ -11,8 +11,6 @@ from asrkit.formats.labels import Label, format_labels
 from asrkit.formats.mlf import write_formatted_mlf
 from asrkit.stages.call import Call
 
-VARIANT = "\t"  # parts a word from the number of its pronunciation; no user's word holds it
-
 
 def read_transcripts(path: Path) -> Transcripts:
     return _parsed(path, file_digest(path))
@@ -29,7 +27,7 @@ def write_transcripts(call: Call, columns: dict[str, Any]) -> Transcripts:
     transcripts = Transcripts(columns)
     words, units = [], []
     for word, (first, *_) in transcripts.lexicon.items():
-        words.append(format_labels([Label(word.partition(VARIANT)[0])]))
+        words.append(format_labels([Label(transcripts.variant_of.get(word, word))]))
         units.append(format_labels(map(Label, first.units + (PAUSE,) * (not is_silence(first)))))
     for name, lines, edge in ("words", words, ""), ("units", units, f"{SILENCE}\n"):
         entries = ((f"*/{key}.lab", edge + text + edge) for key, text in transcripts.texts(lines))
