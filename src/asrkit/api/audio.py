@@ -1,5 +1,6 @@
 """Audio as a program gives it: a path, or an array with its sample rate."""
 
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from asrkit.errors import InputError
 from asrkit.features import extraction
+from asrkit.features.batches import Source, read_batch
 from asrkit.features.front_end import FrontEnd
-from asrkit.features.pauses import Timeline
+from asrkit.features.pauses import Cuts
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import FULL_SCALE, HIGHEST_RATE, LOWEST_RATE, Audio, read_audio
 from asrkit.formats.channels import to_mono
@@ -98,13 +100,18 @@ def is_silent(samples: np.ndarray) -> bool:
     return not len(samples) or float(samples.max()) - float(samples.min()) <= SILENT_RANGE
 
 
-def features_for(
-    front_end: FrontEnd, audio: Audio, path: AnyPath | None = None, offset: float = 0.0
-) -> tuple[np.ndarray, Timeline]:
-    """Silent audio has no frames: normalising it would make something out of nothing."""
-    check_rate_serves(audio.rate, front_end, path)
-    if is_silent(audio.samples):
-        return np.empty((0, front_end.settings.dimensions), np.float32), front_end.timeline()
-    at_rate = extraction.resample(audio, front_end.rate)
-    speech = extraction.speech_features([at_rate], front_end.settings)
-    return speech.frames.values, front_end.timeline(speech.cuts()[0], offset)
+def read_speech(
+    front_end: FrontEnd,
+    sources: Iterable[Source],
+    load: Callable[[Source], tuple[Audio, AnyPath | None]],
+) -> list[tuple[np.ndarray, Cuts] | InputError]:
+    """Give the features and cuts of each source, or its fault. Silent audio has no frames."""
+
+    def read(source: Source) -> Audio | tuple[np.ndarray, Cuts]:
+        audio, path = load(source)
+        check_rate_serves(audio.rate, front_end, path)
+        if is_silent(audio.samples):  # normalising it would make something out of nothing
+            return np.empty((0, front_end.settings.dimensions), np.float32), ()
+        return extraction.resample(audio, front_end.rate)
+
+    return read_batch(sources, read, lambda own: extraction.speech_of_each(own, front_end.settings))

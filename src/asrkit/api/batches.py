@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from asrkit.api.audio import features_for
+from asrkit.api.audio import read_speech
 from asrkit.api.engine import Engine, Speech
 from asrkit.corpus.groups import speaker_groups
 from asrkit.corpus.utterances import Utterance
@@ -13,8 +13,9 @@ from asrkit.errors import InputError, Problem
 from asrkit.formats.audio import audio_info, read_audio
 from asrkit.parallel import ordered_map
 from asrkit.progress import Progress
+from asrkit.training.chunks import chunk_ranges
 
-CHUNK_SECONDS = 60.0
+CHUNK_SECONDS = 60
 
 Work = Callable[[Sequence[Speech]], Sequence[Result | InputError]]
 
@@ -34,7 +35,7 @@ def work_through(
     groups = speaker_groups(utterances, seconds)
 
     def work_on(rows: list[int]) -> dict[int, Result | InputError]:
-        loaded = {row: _load(engine, utterances[row], groups[row]) for row in rows}
+        loaded = dict(_load(engine, utterances, groups, rows))
         sound = {row: speech for row, speech in loaded.items() if isinstance(speech, Speech)}
         results = dict(zip(sound, work(list(sound.values())), strict=True)) if sound else {}
         return results | {row: e for row, e in loaded.items() if isinstance(e, InputError)}
@@ -68,22 +69,21 @@ def _chunks(groups: Sequence[str | None], seconds: Sequence[float]) -> Iterator[
     members: dict[str | int, list[int]] = {}
     for row, group in enumerate(groups):
         members.setdefault(group or row, []).append(row)
-    chunk: list[int] = []
-    total = 0.0
-    for rows in members.values():
-        chunk += rows
-        total += sum(seconds[row] for row in rows)
-        if total >= CHUNK_SECONDS:
-            yield chunk
-            chunk, total = [], 0.0
-    if chunk:
-        yield chunk
+    runs = list(members.values())
+    for chunk in chunk_ranges([sum(seconds[row] for row in rows) for rows in runs], CHUNK_SECONDS):
+        yield [row for run in chunk for row in runs[run]]
 
 
-def _load(engine: Engine, utterance: Utterance, group: str | None) -> Speech | InputError:
-    try:
-        audio = read_audio(Path(utterance.audio), utterance.start, utterance.end)
-        features = features_for(engine.front_end, audio, utterance.audio, utterance.start or 0.0)
-    except InputError as error:
-        return error
-    return Speech(*features, group, utterance.words)
+def _load(
+    engine: Engine, utterances: Sequence[Utterance], groups: Sequence[str | None], rows: list[int]
+) -> Iterator[tuple[int, Speech | InputError]]:
+    own = [utterances[row] for row in rows]
+    coded = read_speech(
+        engine.front_end, own, lambda u: (read_audio(Path(u.audio), u.start, u.end), u.audio)
+    )
+    for row, utterance, each in zip(rows, own, coded, strict=True):
+        if isinstance(each, InputError):
+            yield row, each
+        else:
+            timeline = engine.front_end.timeline(each[1], utterance.start or 0.0)
+            yield row, Speech(each[0], timeline, groups[row], utterance.words)

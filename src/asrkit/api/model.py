@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.api.audio import AnyPath, AudioSource, features_for, load_audio
+from asrkit.api.audio import AnyPath, AudioSource, load_audio, read_speech
 from asrkit.api.engine import Engine, Speech
 from asrkit.api.stream import Stream
 from asrkit.decoding import model_folder
@@ -43,7 +43,7 @@ class Model:
 
     def recognize(self, audio: AudioSource, rate: float | None = None) -> Result:
         """The words of one utterance; none if it is silent or too short."""
-        return self.engine.recognise([self._speech(audio, rate)])[0]
+        return self.engine.recognise(self._speech([audio], rate))[0]
 
     def recognize_speaker(
         self, recordings: Sequence[AudioSource], rate: float | None = None
@@ -60,7 +60,7 @@ class Model:
         self, audio: AudioSource, text: str, rate: float | None = None, *, check: bool = True
     ) -> Result:
         """The times of the words of `text`, and of their phones. `check` sets the `doubt`."""
-        return self._aligned([self._speech(audio, rate)], [text], [audio], check)[0]
+        return self._aligned(self._speech([audio], rate), [text], [audio], check)[0]
 
     def align_speaker(
         self,
@@ -76,15 +76,22 @@ class Model:
             raise InputError("give a list with one text for each of the recordings")
         return self._aligned(utterances, texts, recordings, check) if utterances else []
 
-    def _speech(self, audio: AudioSource, rate: float | None) -> Speech:
-        return Speech(*features_for(self.engine.front_end, load_audio(audio, rate), _path(audio)))
+    def _speech(
+        self, recordings: Sequence[AudioSource], rate: float | None, group: str | None = None
+    ) -> list[Speech]:
+        front_end, utterances = self.engine.front_end, []
+        for coded in read_speech(front_end, recordings, lambda x: (load_audio(x, rate), _path(x))):
+            if isinstance(coded, InputError):
+                raise coded
+            utterances.append(Speech(coded[0], front_end.timeline(coded[1]), group))
+        return utterances
 
     def _of_one_speaker(
         self, recordings: Sequence[AudioSource], rate: float | None
     ) -> list[Speech]:
         if isinstance(recordings, str | PathLike | np.ndarray):
             raise InputError("give a list of recordings, even if there is only one")
-        return [self._speech(audio, rate)._replace(group=_ONE_SPEAKER) for audio in recordings]
+        return self._speech(recordings, rate, _ONE_SPEAKER)
 
     def _aligned(
         self,

@@ -6,7 +6,7 @@ import numpy as np
 
 from asrkit.features.analysis import analyser_for
 from asrkit.features.frames import Frames
-from asrkit.features.pauses import Shortened, shorten_pauses
+from asrkit.features.pauses import Cuts, Shortened, shorten_pauses
 from asrkit.features.qualifiers import complete_frames
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import BATCH_SAMPLES, Audio
@@ -30,6 +30,14 @@ def compute_together(recordings: Sequence[Audio], settings: FeatureSettings) -> 
 def speech_features(recordings: Sequence[Audio], settings: FeatureSettings) -> Shortened:
     """What models are trained on and applied to: the features, with long pauses cut short."""
     return shorten_pauses(*_analyse(recordings, settings), settings)
+
+
+def speech_of_each(
+    recordings: Sequence[Audio], settings: FeatureSettings
+) -> list[tuple[np.ndarray, Cuts]]:
+    """Give the `speech_features` of each recording, with the cuts that were made in it."""
+    speech = speech_features(recordings, settings)
+    return [*zip(speech.frames.split(), speech.cuts(), strict=True)]
 
 
 def _analyse(

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from asrkit.errors import InputError
 from asrkit.features import htk_settings
+from asrkit.features.batches import read_batch
 from asrkit.features.settings import FeatureSettings
-from asrkit.formats.audio import BATCH_SAMPLES, HTK_TICKS, Audio, read_audio
+from asrkit.formats.audio import HTK_TICKS, Audio, read_audio
 from asrkit.formats.features import Features, read_if_features
 from asrkit.formats.htk_config import HtkConfig
 from asrkit.formats.parameter_kind import (
@@ -57,24 +58,16 @@ class ObservationLoader:
 
     def preload(self, files: Sequence[DataFile]) -> list[Audio | Features | None]:
         """What can be done for many files at once. `load` does the rest, and tells any faults."""
-        loaded: list[Audio | Features | None] = [None] * len(files)
-        by_rate: dict[float, dict[int, Audio]] = {}
-        samples = 0
-        for row, file in enumerate(files):
-            try:
-                data = loaded[row] = self.read(file)
-            except InputError:
-                continue
-            if isinstance(data, Audio):
-                by_rate.setdefault(data.rate, {})[row] = data
-                if (samples := samples + len(data.samples)) > BATCH_SAMPLES:
-                    break
-        for recordings in by_rate.values() if self.target not in _UNCODED else ():
-            with suppress(InputError):
-                coded = zip(recordings.items(), self._coded([*recordings.values()]), strict=True)
-                for (row, audio), features in coded:
-                    loaded[row] = features if len(features.frames) else audio
-        return loaded
+
+        def code(recordings: list[Audio]) -> Sequence[Audio | Features]:
+            if self.target not in _UNCODED:
+                with suppress(InputError):
+                    pairs = zip(recordings, self._coded(recordings), strict=True)
+                    return [coded if len(coded.frames) else audio for audio, coded in pairs]
+            return recordings
+
+        loaded = read_batch(files, self.read, code)
+        return [None if isinstance(each, InputError) else each for each in loaded]
 
     def load(self, file: DataFile, preloaded: Audio | Features | None = None) -> Features:
         """Stored features with the qualifiers of TARGETKIND, or audio coded as TARGETKIND."""

@@ -1,14 +1,17 @@
 """The features of one shard of the audio, or of an augmented copy of it at another speed."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_128
 
 from asrkit.corpus.groups import stable_hash
+from asrkit.errors import InputError
 from asrkit.features.augmentation import augmented
-from asrkit.features.extraction import resample, speech_features
-from asrkit.features.pauses import Shortened
+from asrkit.features.batches import read_batch
+from asrkit.features.extraction import resample, speech_of_each
+from asrkit.features.pauses import Cuts
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import Audio, read_audio
 from asrkit.formats.files import read_json, replacing, write_json
@@ -26,26 +29,29 @@ def run(call: Call) -> str:
     rate, speed = call.settings["rate"], call.settings["speed"]
     rows = read_json(call.input("audio"))
 
-    def analyse(batch: range) -> Shortened:
+    def read(row: list) -> Audio:
+        _, name, path, start, end, *_ = row
+        audio = read_audio(Path(path), start, end)
+        audio = resample(Audio(audio.samples, audio.rate * speed), rate)
+        return audio if speed == 1 else augmented(audio, stable_hash(f"{name} {speed}"))
+
+    def analyse(batch: range) -> list[tuple[np.ndarray, Cuts] | InputError]:
         own = rows[batch.start : batch.stop]
-        recordings = [read_audio(Path(path), start, end) for _, _, path, start, end, *_ in own]
-        at_speed = [resample(Audio(x.samples, x.rate * speed), rate) for x in recordings]
-        if speed != 1:
-            seeds = (stable_hash(f"{name} {speed}") for _, name, *_ in own)
-            at_speed = [*map(augmented, at_speed, seeds)]
-        return speech_features(at_speed, settings)
+        return read_batch(own, read, lambda recordings: speech_of_each(recordings, settings))
 
     frames: list[int] = []
     cuts: list[str] = []
     digest, progress = xxh3_128(), Progress(call.name)
     batches = chunk_ranges([seconds for *_, seconds in rows], BATCH_SECONDS)
     with replacing(call.outputs["values"]) as file:
-        for speech in ordered_map(analyse, batches, call.threads):
-            values = np.ascontiguousarray(speech.frames.values, VALUE).data
+        for coded in chain.from_iterable(ordered_map(analyse, batches, call.threads)):
+            if isinstance(coded, InputError):
+                raise coded
+            values = np.ascontiguousarray(coded[0], VALUE).ravel().data
             file.write(values)
             digest.update(values)
-            frames += np.diff(speech.frames.starts).tolist()
-            cuts += map(str, speech.cuts())
+            frames.append(len(coded[0]))
+            cuts.append(str(coded[1]))
             progress(len(frames), len(rows))
     index = {
         "digest": digest.hexdigest(),
