@@ -58,9 +58,7 @@ class Chunk:
 
     @cached_property
     def speakers(self) -> tuple[str | None, ...]:
-        groups = self.archive.groups[self.rows].tolist()
-        names = {group: self.at_speed(group) for group in set(groups) if group}
-        return tuple(map(names.get, groups))
+        return tuple(group or None for group in self.archive.groups[self.rows].tolist())
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -74,10 +72,6 @@ class Chunk:
     @property
     def key(self) -> tuple:
         return self.archive.digest, self.rows.tobytes(), self.speakers
-
-    def at_speed(self, name: str) -> str:
-        """A copy at another speed counts as another utterance, by another speaker."""
-        return name if self.archive.speed == 1 else f"{name} (speed {self.archive.speed:g})"
 
     def read(self) -> Batch:
         archive, rows, starts = self.archive, self.rows, self.starts
