@@ -18,9 +18,9 @@ from asrkit import InputError
 from asrkit.cli.dispatch import run
 from asrkit.decoding import model_folder
 from asrkit.decoding.tuning import UNTUNED_WITH_LM
-from asrkit.decoding.viterbi import Viterbi
 from asrkit.formats.arpa import write_arpa
 from asrkit.graphs.ngram import estimate_bigram
+from asrkit.search.viterbi import Viterbi
 
 AUDIO, TEXT = DEMO / "audio" / "voice-m1-0.flac", "五 七 九 零"
 SAMPLES, RATE = soundfile.read(AUDIO, dtype="int16")

@@ -9,8 +9,7 @@ import pytest
 from factories import random_models
 
 from asrkit.decoding import recognizer
-from asrkit.decoding.decoder import Task, Weights, words_of
-from asrkit.decoding.paths import spoken
+from asrkit.decoding.decoder import Task, Weights
 from asrkit.decoding.recognizer import Member, Recognizer
 from asrkit.decoding.system import System
 from asrkit.features.frames import Batch, Frames
@@ -50,9 +49,9 @@ def heard(members, levels, network=None, frames=10):
 def test_at_each_place_the_surer_system_wins():
     levels = [4.9, -20, 10, -20, 24]
     main, partner = member(), member(a=-2.0, c=18.9, d=28.9)
-    assert words_of(heard([main], levels)) == ["a", "b", "c"]
-    assert words_of(heard([partner], levels)) == ["b", "b", "d"]
-    words = spoken(heard([main, partner], levels))
+    assert heard([main], levels).printed == ["a", "b", "c"]
+    assert heard([partner], levels).printed == ["b", "b", "d"]
+    words = heard([main, partner], levels).spoken
     assert [(w.output, w.start, w.end) for w in words] == [
         ("b", 0, 10),
         ("b", 20, 30),
@@ -68,11 +67,11 @@ def test_the_choice_stays_within_the_grammar(tmp_path):
         read_grammar(tmp_path / "grammar"),
         [member(), member(a=-2.0, c=18.9, d=28.9)],
     )
-    assert words_of(heard(members, [4.9, -20, 10, -20, 24], network)) == ["a", "b", "c"]
+    assert heard(members, [4.9, -20, 10, -20, 24], network).printed == ["a", "b", "c"]
 
 
 def test_a_partner_has_no_say_on_a_word_that_it_lacks():
-    words = spoken(heard([member(), member(c=None)], [0, -20, 20]))
+    words = heard([member(), member(c=None)], [0, -20, 20]).spoken
     assert [word.output for word in words] == ["a", "c"]
     assert words[1].confidence > 0.9
 
@@ -90,7 +89,7 @@ def test_a_speakers_own_way_with_a_word_is_learnt_from_the_other_takes(monkeypat
 
     def errors():
         paths = listener.recognise(batch)
-        return sum(words_of(path) != [word] for word, path in zip(said, paths, strict=True))
+        return sum(path.printed != [word] for word, path in zip(said, paths, strict=True))
 
     assert errors() == 0
     monkeypatch.setattr(recognizer, "LEAST_FRAMES_FOR_MEANS", math.inf)
@@ -102,7 +101,7 @@ def test_a_word_shorter_than_its_model_needs_skips():
     assert heard([slow], [10], frames=8) is None
     models = with_costly_skips(slow.independent.models, 7, 3e-7)
     fast = slow._replace(independent=replace(slow.independent, models=models))
-    assert words_of(heard([fast], [10], frames=8)) == ["b"]
+    assert heard([fast], [10], frames=8).printed == ["b"]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -13,7 +13,7 @@ from asrkit.features.frames import Frames
 from asrkit.formats.dictionary import Pronunciation
 from asrkit.graphs.networks import spell_transcripts
 from asrkit.models.prototypes import left_to_right
-from asrkit.training import posteriors
+from asrkit.search import posteriors
 from asrkit.training.long_recordings import excerpt_network
 from asrkit.training.statistics import Accumulator
 

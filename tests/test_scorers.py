@@ -8,7 +8,6 @@ from factories import component_densities, random_models, sample
 
 from asrkit.decoding.decoder import Decoder, Task, Weights
 from asrkit.decoding.system import System
-from asrkit.decoding.viterbi import Viterbi
 from asrkit.features.frames import Frames
 from asrkit.features.front_end import FrontEnd
 from asrkit.features.settings import FeatureSettings
@@ -17,7 +16,8 @@ from asrkit.graphs.networks import word_choice
 from asrkit.graphs.spelling import Spelling
 from asrkit.kernels.scorer import matrix_scorer, score_matrix
 from asrkit.models.prototypes import left_to_right
-from asrkit.training.posteriors import compute_posteriors
+from asrkit.search.posteriors import compute_posteriors
+from asrkit.search.viterbi import Viterbi
 
 WORDS = {"A": ("a", "b"), "B": ("c",), "C": ("d", "e", "a")}
 SAID = [["A", "B", "C", "A"], ["B"], ["C", "C", "B", "A", "B"]]
@@ -50,7 +50,7 @@ def test_the_matrix_holds_the_textbooks_log_likelihoods(both):
 def test_both_recognise_the_same_words_times_and_scores(both, confidences):
     decoder, features, scores, scorer = both
     heard = decoder.recognise(scores, Weights(), confidences, scorer)
-    assert [[word.name for word in path if word.output] for path in heard] == SAID
+    assert [path.transcript for path in heard] == SAID
     assert heard == decoder.recognise(features, Weights(), confidences)
 
 

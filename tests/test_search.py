@@ -8,9 +8,6 @@ import numpy as np
 import pytest
 from factories import component_densities, random_models, random_topology, sample
 
-from asrkit.decoding import viterbi
-from asrkit.decoding.paths import read_levels, read_path, read_paths, with_unit_marks
-from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError
 from asrkit.features.frames import Frames
 from asrkit.formats.dictionary import Pronunciation
@@ -19,8 +16,10 @@ from asrkit.graphs.states import Scales, Topologies, expand
 from asrkit.graphs.units import Pause, spell, unit_sequences
 from asrkit.models.packing import pack_gaussians
 from asrkit.models.prototypes import left_to_right
-from asrkit.training import posteriors
-from asrkit.training.posteriors import TOO_SHORT
+from asrkit.search import posteriors, viterbi
+from asrkit.search.paths import read_levels, read_path, read_paths, with_unit_marks
+from asrkit.search.posteriors import TOO_SHORT
+from asrkit.search.viterbi import Viterbi
 from asrkit.training.statistics import Accumulator, add_up
 from asrkit.training.update import UpdateOptions, update_models
 
@@ -267,7 +266,7 @@ def test_utterances_searched_together_get_the_paths_that_they_get_alone(spoken, 
     search = Viterbi(graph, pack_gaussians(models))
     assert not len(search.best_path(heard[3], beams[:1], 3))
     alone = [read_path(graph, search.best_path(x, beams, row)) for row, x in enumerate(heard)]
-    assert [path and [word.name for word in path] for path in alone] == [None, *said[1:8], None]
+    assert [path.transcript for path in alone] == [[], *said[1:8], []]
     if limit:
         monkeypatch.setattr(viterbi, limit, len(heard[1]))
     paths = Viterbi(graph, pack_gaussians(models)).best_paths(Frames.join(heard), beams)

@@ -222,7 +222,7 @@ def gaussian_scoring(model: str, listing: str) -> Timed:
 
 
 def forward_backward(model: str, listing: str) -> Timed:
-    from asrkit.training.posteriors import compute_posteriors
+    from asrkit.search.posteriors import compute_posteriors
 
     graph, gaussians, frames = _limit_inputs(model, listing)
     count = _scores(graph, gaussians, frames)
@@ -235,7 +235,7 @@ def forward_backward(model: str, listing: str) -> Timed:
 
 
 def viterbi(model: str, listing: str) -> Timed:
-    from asrkit.decoding.viterbi import Viterbi
+    from asrkit.search.viterbi import Viterbi
 
     graph, gaussians, frames = _limit_inputs(model, listing)
     count, search = _scores(graph, gaussians, frames), Viterbi(graph, gaussians)

@@ -52,7 +52,7 @@ class Engine:
             doubts = self._checker.doubts(batch, transcripts, lexicon, timelines)
         return [
             _unalignable(speech)
-            if path is None and speech.words
+            if not path and speech.words
             else Result(timed_words(path, speech.timeline), doubt if path else None)
             for speech, path, doubt in zip(utterances, paths, doubts, strict=True)
         ]

@@ -4,13 +4,13 @@ import numpy as np
 
 from asrkit.api.audio import check_rate_serves, checked_rate, is_silent, mono_samples
 from asrkit.api.engine import Engine, Speech
-from asrkit.decoding.paths import read_path
 from asrkit.decoding.results import Result, timed_words
-from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError
 from asrkit.features.frames import Batch
 from asrkit.features.pauses import MARGIN_SECONDS, STEADY_SECONDS, cuts_of
 from asrkit.features.streaming import FeatureStream
+from asrkit.search.paths import read_path
+from asrkit.search.viterbi import Viterbi
 
 # Normalisation needs the whole utterance, so partial results take it from the latest frames.
 ESTIMATE_FRAMES = 3000
@@ -90,7 +90,7 @@ class Stream:
         decoder = self._engine.recognizer.decoder
         weights = self._engine.recognizer.weights
         if self._search is None:
-            self._search = Viterbi(decoder.search(weights).graph, decoder.gaussians)
+            self._search = decoder.new_search(weights)
         if self._considered >= ready:
             return self._search
         first, earlier = self._considered, self._searched[-ESTIMATE_FRAMES:]

@@ -12,8 +12,8 @@ from asrkit.formats.dictionary import Lexicon
 from asrkit.graphs.states import StateGraph
 from asrkit.kernels.gaussians import Gaussians
 from asrkit.models.packing import pack_gaussians
+from asrkit.search.posteriors import compute_posteriors
 from asrkit.training.adaptation import speaker_transforms, with_speakers_means
-from asrkit.training.posteriors import compute_posteriors
 
 LEAST_FRAMES = 1000  # with fewer, the speaker-independent model is as good
 LEAST_FRAMES_FOR_MEANS = 2500  # with fewer, many words have no other example to learn from

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.decoding.decoder import ALIGNMENT_BEAMS, Path, words_of
+from asrkit.decoding.decoder import ALIGNMENT_BEAMS
 from asrkit.decoding.suspects import Margin, TranscriptChecker
 from asrkit.decoding.system import System
 from asrkit.features.frames import Batch, Frames
@@ -20,7 +20,8 @@ from asrkit.features.pauses import Timeline
 from asrkit.formats.dictionary import Lexicon
 from asrkit.kernels.gaussians import Gaussians
 from asrkit.models.packing import pack_gaussians
-from asrkit.training.posteriors import compute_posteriors
+from asrkit.search.hypothesis import Hypothesis
+from asrkit.search.posteriors import compute_posteriors
 from asrkit.training.unlearning import leaving_out, merged_mixtures
 
 SCREENING_BEAM = 30.0  # wrong words lose by far more than a narrow search misses
@@ -93,8 +94,8 @@ class Auditor:
         return pack_gaussians(leaving_out(self._system.models, self._counts, *own))
 
 
-def _is_unconfirmed(forced: Path, free: Path) -> bool:
-    return set(words_of(forced)).isdisjoint(words_of(free))
+def _is_unconfirmed(forced: Hypothesis, free: Hypothesis) -> bool:
+    return set(forced.printed).isdisjoint(free.printed)
 
 
 def _folds(rows: list[int], transcripts: Sentences) -> list[list[int]]:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.decoding.decoder import Decoder, Path, Weights
-from asrkit.decoding.paths import Span, spoken
+from asrkit.decoding.decoder import Decoder, Weights
 from asrkit.decoding.repeats import repeat_odds
 from asrkit.features.frames import Frames
 from asrkit.graphs.sentences import Option
 from asrkit.kernels.scorer import Scorer
+from asrkit.search.hypothesis import Hypothesis, Span
 
 # A small lead of the partner's has this weight. Beyond the scale it counts less and less: whole
 # words that were seldom heard score wildly.
@@ -46,39 +46,37 @@ class _Place(NamedTuple):
         return slice(self.before and self.before.start, self.after and self.after.end)
 
 
-def listen(listeners: Sequence[Listener], confidences: bool) -> list[Path]:
+def listen(listeners: Sequence[Listener], confidences: bool) -> list[Hypothesis]:
     """What one system hears, or two together. Times are the first one's."""
     heard = [
         decoder.recognise(frames, weights, confidences, scorer)
         for decoder, weights, frames, scorer in listeners
     ]
-    paths = [next(filter(None, own), None) for own in zip(*heard, strict=True)]
+    paths = [next(filter(None, own), own[0]) for own in zip(*heard, strict=True)]
     disputed = {
-        row: list(_places(spoken(one), spoken(other)))
+        row: list(_places(one.spoken, other.spoken))
         for row, (one, other) in enumerate(zip(heard[0], heard[-1], strict=True))
-        if one and other and _names(spoken(one)) != _names(spoken(other))
+        if one and other and one.transcript != other.transcript
     }
     _revise(paths, listeners, disputed)
     doubled = {
         row: places
         for row, path in enumerate(paths)
-        if (places := _possible_repeats(spoken(path), listeners[-1].decoder.usual_frames))
+        if (places := _possible_repeats(path.spoken, listeners[-1].decoder.usual_frames))
     }
     _revise(paths, listeners[:1], doubled)
     if confidences:
         for path, *own in zip(paths, *heard, strict=True):
             if len(own) > 1 or path is not own[0]:
-                _average_confidences(spoken(path), own, listeners[-1].decoder.lexicon)
+                _average_confidences(path.spoken, own, listeners[-1].decoder.lexicon)
     return paths
 
 
 def _revise(
-    paths: list[Path], listeners: Sequence[Listener], disputed: dict[int, list[_Place]]
+    paths: list[Hypothesis], listeners: Sequence[Listener], disputed: dict[int, list[_Place]]
 ) -> None:
     settled = _settle(listeners, disputed) if disputed else {}
-    if changed := {
-        row: words for row, words in settled.items() if words != _names(spoken(paths[row]))
-    }:
+    if changed := {row: words for row, words in settled.items() if words != paths[row].transcript}:
         decoder, _, frames, scorer = listeners[0]
         aligned = decoder.align(frames.take([*changed]), [*changed.values()], scorer=scorer)
         for row, path in zip(changed, aligned, strict=True):
@@ -174,9 +172,7 @@ def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
         windows, transcripts = zip(*trials, strict=True)
         paths = decoder.align(Frames.join(windows), transcripts, scorer=scorer)
         scores = [
-            sum(word.score for word in path) + weights.insertion_penalty * len(words)
-            if path
-            else _UNFIT
+            path.score + weights.insertion_penalty * len(words) if path else _UNFIT
             for path, words in zip(paths, transcripts, strict=True)
         ]
         leads[known] = np.subtract(scores[1::2], scores[::2])
@@ -184,7 +180,7 @@ def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
 
 
 def _average_confidences(
-    words: list[Span], heard: list[Path], partners_words: Container[str]
+    words: list[Span], heard: list[Hypothesis], partners_words: Container[str]
 ) -> None:
     """A system that heard something else at a word's middle gives it nothing."""
     totals, middles = np.zeros(len(words)), [(word.start + word.end) // 2 for word in words]

@@ -10,31 +10,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.decoding.confidence import word_confidences
-from asrkit.decoding.paths import (
-    Level,
-    Span,
-    joined_paths,
-    read_levels,
-    read_paths,
-    spoken,
-    with_unit_marks,
-)
 from asrkit.decoding.repeats import usual_frames
 from asrkit.decoding.system import System
-from asrkit.decoding.viterbi import LONG_FRAMES, Viterbi
 from asrkit.features.frames import Frames
 from asrkit.formats.dictionary import Lexicon
 from asrkit.formats.model_set import ModelSet
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graphs.sentences import SentenceChooser
-from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
+from asrkit.graphs.states import Scales, StateGraph
 from asrkit.graphs.units import Mark, UnitGraph
 from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.viterbi import Paths
+from asrkit.search.confidence import word_confidences
+from asrkit.search.hypothesis import Hypothesis
+from asrkit.search.paths import (
+    Level,
+    joined_paths,
+    read_levels,
+    read_paths,
+    with_unit_marks,
+)
+from asrkit.search.searcher import Searcher
+from asrkit.search.viterbi import LONG_FRAMES, Viterbi
 from asrkit.training.statistics import Accumulator
 
-Path = list[Span] | None  # None if no path fits the utterance
 ALIGNMENT_BEAMS = (300.0, 1000.0, 4000.0)
 LONG_BEAM = 1500.0
 WORD_END_MARGIN = 0.5
@@ -62,7 +61,7 @@ class Decoder:
         self.accumulator = Accumulator(system.models)
         self.gaussians = self.accumulator.gaussians
         self.lexicon = system.spelling.lexicon(task.lexicon)
-        self._models, self._topologies = system.models, self.accumulator.topologies
+        self._searcher: Searcher = self.accumulator  # it gains models for new contexts
         self._graphs: dict[Weights, StateGraph] = {}
         self._lock, self._own = threading.Lock(), threading.local()
 
@@ -72,7 +71,7 @@ class Decoder:
         weights: Weights,
         confidences: bool = False,
         scorer: Scorer | None = None,
-    ) -> list[Path]:
+    ) -> list[Hypothesis]:
         """`scorer` replaces the system's Gaussians, and `frames` are what it takes."""
         search = self.search(weights)
         search.use(scorer or self.gaussians)
@@ -89,7 +88,7 @@ class Decoder:
             found.append(alone(features))
             shares += word_confidences(search.graph, found[-1], search.records)
         paths = read_paths(search.graph, joined_paths(found))
-        for word, share in zip(chain.from_iterable(filter(None, paths)), shares, strict=True):
+        for word, share in zip(chain.from_iterable(paths), shares, strict=True):
             word.confidence = share if word.output else None
         return paths
 
@@ -99,17 +98,23 @@ class Decoder:
 
     def search(self, weights: Weights) -> Viterbi:
         """This thread's search over the task."""
+        graph = self._graph(weights)
+        if getattr(self._own, "search", None) is None or self._own.search.graph is not graph:
+            self._own.search = self.new_search(weights)
+        return self._own.search
+
+    def new_search(self, weights: Weights) -> Viterbi:
+        """Make a search over the task that no other call will disturb."""
+        graph = self._graph(weights)
+        return Viterbi(graph, self.gaussians, mark_margin=WORD_END_MARGIN, keep_rivals=True)
+
+    def _graph(self, weights: Weights) -> StateGraph:
         with self._lock:
             if weights not in self._graphs:
                 scales = Scales(weights.lm_weight, 1.0, weights.insertion_penalty)
                 network = self.network
-                self._graphs = {weights: expand(network, self._topologies, scales)}
-            graph = self._graphs[weights]
-        if getattr(self._own, "search", None) is None or self._own.search.graph is not graph:
-            self._own.search = Viterbi(
-                graph, self.gaussians, mark_margin=WORD_END_MARGIN, keep_rivals=True
-            )
-        return self._own.search
+                self._graphs = {weights: self._searcher.expand(network, scales)}
+            return self._graphs[weights]
 
     def align(
         self,
@@ -118,7 +123,7 @@ class Decoder:
         lexicon: Lexicon | None = None,
         with_units: bool = False,
         scorer: Scorer | None = None,
-    ) -> list[Path]:
+    ) -> list[Hypothesis]:
         """`with_units`, each word's parts are its units."""
         units = self.spell(transcripts, lexicon)
         graph = self.expand(with_unit_marks(units) if with_units else units)
@@ -147,14 +152,14 @@ class Decoder:
     def expand(self, units: UnitGraph) -> StateGraph:
         with self._lock:
             self._cover(units.units)
-            topologies = self._topologies
-        return expand(units, topologies)
+            searcher = self._searcher
+        return searcher.expand(units)
 
     @cached_property
     def network(self) -> UnitGraph:
         def models_of(names: list[str]) -> np.ndarray:
             self._cover(names)
-            return np.array([self._models.names[name] for name in names])
+            return np.array([self._searcher.models.names[name] for name in names])
 
         units = self.system.spelling.network(self.task.network, self.lexicon, models_of)
         self._cover(units.units)
@@ -172,12 +177,12 @@ class Decoder:
     def task_models(self) -> ModelSet:
         """The system's, with one for every context that the task has."""
         self._cover(self.network.units)
-        return self._models
+        return self._searcher.models
 
     def _cover(self, units: Sequence[str]) -> None:
-        models = replace(self.system, models=self._models).covering(units)
-        if models is not self._models:
-            self._models, self._topologies = models, Topologies(models)
+        models = replace(self.system, models=self._searcher.models).covering(units)
+        if models is not self._searcher.models:
+            self._searcher = Searcher(models)
 
 
 def _forced_paths(graph: StateGraph, scorer: Scorer, frames: Frames) -> Paths:
@@ -197,8 +202,3 @@ def _forced(search: Viterbi, features: np.ndarray, network: int) -> np.ndarray:
 def _with_last_resort(beams: Sequence[float], search: Viterbi, features: np.ndarray) -> list[float]:
     affordable = search.graph.nodes * len(features) <= MAX_EXACT_CELLS
     return [*beams, math.inf] if affordable else list(beams)
-
-
-def words_of(path: Path) -> list[str]:
-    """As they are printed."""
-    return [word.output for word in spoken(path)]

@@ -9,13 +9,13 @@ import numpy as np
 
 from asrkit.decoding.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
 from asrkit.decoding.combination import Listener, listen
-from asrkit.decoding.decoder import Decoder, Path, Task, Weights
-from asrkit.decoding.paths import spoken
+from asrkit.decoding.decoder import Decoder, Task, Weights
 from asrkit.decoding.system import System
 from asrkit.decoding.vocabulary import speakable
 from asrkit.features.frames import Batch
 from asrkit.formats.dictionary import Lexicon
 from asrkit.graphs.networks import with_words
+from asrkit.search.hypothesis import Hypothesis
 
 MOST_ROUNDS = 4  # of adapting and listening again: first the features, then the means
 FOLDS = 4  # of a speaker's utterances, each heard with means from the others
@@ -53,7 +53,7 @@ class Recognizer:
     def decoder(self) -> Decoder:
         return self._decoders[0]
 
-    def recognise(self, batch: Batch, confidences: bool = False) -> list[Path]:
+    def recognise(self, batch: Batch, confidences: bool = False) -> list[Hypothesis]:
         listeners = [
             Listener(decoder, member.weights, decoder.system.front_end.apply(batch))
             for decoder, member in zip(self._decoders, self.members, strict=True)
@@ -66,7 +66,7 @@ class Recognizer:
 
     def align(
         self, batch: Batch, transcripts: Sequence[Sequence[str]], lexicon: Lexicon
-    ) -> list[Path]:
+    ) -> list[Hypothesis]:
         """Each word's parts are its units."""
         frames = self.system.front_end.apply(batch)
         paths = self.decoder.align(frames, transcripts, lexicon, with_units=True)
@@ -77,16 +77,18 @@ class Recognizer:
             _overlay(paths, rows, decoder.align(frames, said, lexicon, with_units=True))
         return paths
 
-    def _listen_again(self, batch: Batch, paths: list[Path], confidences: bool) -> list[Path]:
+    def _listen_again(
+        self, batch: Batch, paths: list[Hypothesis], confidences: bool
+    ) -> list[Hypothesis]:
         """`batch` is one speaker's."""
         adaptations = [Adaptation(decoder, batch) for decoder in self._adapted_decoders]
         team = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
 
-        def with_fitted_features(heard: Sentences) -> list[Path]:
+        def with_fitted_features(heard: Sentences) -> list[Hypothesis]:
             listeners = [Listener(each.decoder, weights, each.fit(heard)) for each, weights in team]
             return listen(listeners, confidences)
 
-        def with_fitted_means(heard: Sentences) -> list[Path]:
+        def with_fitted_means(heard: Sentences) -> list[Hypothesis]:
             found, folds = list(paths), _dealt_out(heard)
             fitted = [each.fitted_to_others(heard, folds) for each in adaptations]
             for rows in folds:
@@ -118,7 +120,9 @@ class Recognizer:
         return Decoder(system, task, self.beam)
 
 
-def _until_settled(hear: Callable[[Sentences], list[Path]], paths: list[Path]) -> list[Path]:
+def _until_settled(
+    hear: Callable[[Sentences], list[Hypothesis]], paths: list[Hypothesis]
+) -> list[Hypothesis]:
     for _ in range(MOST_ROUNDS):
         heard = _transcripts(paths)
         paths = hear(heard)
@@ -133,10 +137,10 @@ def _dealt_out(heard: Sentences) -> list[list[int]]:
     return [order[first::FOLDS] for first in range(min(FOLDS, len(order)))]
 
 
-def _transcripts(paths: list[Path]) -> Sentences:
-    return [[word.name for word in spoken(path)] for path in paths]
+def _transcripts(paths: list[Hypothesis]) -> Sentences:
+    return [path.transcript for path in paths]
 
 
-def _overlay(paths: list[Path], rows: list[int], better: list[Path]) -> None:
+def _overlay(paths: list[Hypothesis], rows: list[int], better: list[Hypothesis]) -> None:
     for row, path in zip(rows, better, strict=True):
         paths[row] = path or paths[row]

@@ -1,12 +1,12 @@
-"""A path in true time, as users see it."""
+"""A hypothesis in true time, as users see it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from asrkit.decoding.paths import Span, spoken
 from asrkit.features.pauses import Timeline
 from asrkit.formats.labels import TIME_UNITS_PER_SECOND, Label
 from asrkit.models.questions import base_phone
+from asrkit.search.hypothesis import Hypothesis, Span
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Result:
         return " ".join(word.text for word in self.words)
 
 
-def timed_words(path: Sequence[Span] | None, timeline: Timeline) -> list[Word]:
+def timed_words(hypothesis: Hypothesis, timeline: Timeline) -> list[Word]:
     """Those that are printed."""
-    return [_timed(word, timeline) for word in spoken(path)]
+    return [_timed(word, timeline) for word in hypothesis.spoken]
 
 
 def _timed(word: Span, timeline: Timeline) -> Word:
@@ -57,3 +57,20 @@ def _timed(word: Span, timeline: Timeline) -> Word:
 def as_labels(words: Sequence[Word]) -> list[Label]:
     ticks = TIME_UNITS_PER_SECOND
     return [Label(w.text, round(w.start * ticks), round(w.end * ticks), w.score) for w in words]
+
+
+def from_labels(labels: Sequence[Label]) -> list[Word]:
+    ticks = TIME_UNITS_PER_SECOND
+    return [
+        Word(each.name, (each.start or 0) / ticks, (each.end or 0) / ticks, each.score or 0.0)
+        for each in labels
+    ]
+
+
+def as_rows(words: Sequence[Word]) -> list[tuple]:
+    """Give recognised words as the plain values that `hypotheses.json` holds."""
+    return [(w.text, w.start, w.end, w.score, w.confidence) for w in words]
+
+
+def from_rows(rows: Sequence[Sequence]) -> list[Word]:
+    return [Word(*row) for row in rows]

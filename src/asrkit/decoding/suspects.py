@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.decoding.decoder import Decoder, Path, Weights, words_of
-from asrkit.decoding.paths import Span
+from asrkit.decoding.decoder import Decoder, Weights
 from asrkit.decoding.rivals import rival_task
 from asrkit.decoding.system import System
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Timeline
 from asrkit.formats.dictionary import Lexicon
-from asrkit.kernels.gaussians import Gaussians
+from asrkit.kernels.scorer import Scorer
+from asrkit.search.hypothesis import Hypothesis
 
 RIVAL_BEAM = 120.0
 WORD_COST = 40.0  # on both paths, so that noises do not become words
@@ -77,21 +77,23 @@ class TranscriptChecker:
         frames: Frames,
         transcripts: Sequence[Sequence[str]],
         lexicon: Lexicon,
-        gaussians: Gaussians | None = None,
-    ) -> list[tuple[Path, Path]]:
-        """Returns each utterance's forced path and free path. `gaussians` replace the system's."""
-        forced = self.decoder.align(frames, transcripts, lexicon, True, gaussians)
-        free = self.decoder.recognise(frames, Weights(-WORD_COST), gaussians=gaussians)
+        scorer: Scorer | None = None,
+    ) -> list[tuple[Hypothesis, Hypothesis]]:
+        """Returns each utterance's forced path and free path. `scorer` replaces the system's."""
+        forced = self.decoder.align(frames, transcripts, lexicon, True, scorer)
+        free = self.decoder.recognise(frames, Weights(-WORD_COST), scorer=scorer)
         return list(zip(forced, free, strict=True))
 
-    def doubt(self, forced: Path, free: Path, margin: Margin, timeline: Timeline) -> str | None:
+    def doubt(
+        self, forced: Hypothesis, free: Hypothesis, margin: Margin, timeline: Timeline
+    ) -> str | None:
         """Says why the transcript behind the forced path looks wrong, if it does."""
-        if forced is None:
+        if not forced:
             return "its words do not fit its audio"
         longest = self._front_end.settings.frames_in(LONGEST_UNIT_SECONDS)
         places = [
             (each.start, each.end, f"{_quoted(each.written)} sounds like {_quoted(each.heard)}")
-            for each in disputed(forced, free or [])
+            for each in disputed(forced, free)
             if margin.is_exceeded(each)
         ]
         places += [
@@ -106,19 +108,19 @@ class TranscriptChecker:
         return "; ".join(told) or None
 
 
-def disputed(forced: list[Span], free: list[Span]) -> Iterator[Stretch]:
+def disputed(forced: Hypothesis, free: Hypothesis) -> Iterator[Stretch]:
     """Yields the stretches in which the paths have different words."""
     joins = sorted({0} | ({word.end for word in forced} & {word.end for word in free}))
     parts = zip(pairwise(joins), _cut(forced, joins), _cut(free, joins), strict=True)
     for (start, end), own, rival in parts:
-        if (written := words_of(own)) != (heard := words_of(rival)):
-            lead = sum(word.score for word in rival) - sum(word.score for word in own)
+        if (written := own.printed) != (heard := rival.printed):
+            lead = rival.score - own.score
             yield Stretch(start, end, written, heard, lead + WORD_COST * len(written))
 
 
-def _cut(path: list[Span], joins: list[int]) -> Iterator[list[Span]]:
+def _cut(path: Hypothesis, joins: list[int]) -> Iterator[Hypothesis]:
     bounds = np.searchsorted([word.end for word in path], joins, side="right").tolist()
-    return (path[first:last] for first, last in pairwise(bounds))
+    return (Hypothesis(path[first:last]) for first, last in pairwise(bounds))
 
 
 def _quoted(words: list[str]) -> str:

@@ -6,14 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.decoding.paths import with_unit_marks
-from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.features.frames import Frames
 from asrkit.formats.dictionary import read_dictionary
 from asrkit.formats.features import Features
 from asrkit.graphs.networks import spell_transcripts
-from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
+from asrkit.graphs.states import Scales, StateGraph
 from asrkit.graphs.units import UnitGraph, spell
 from asrkit.htk.arguments import (
     FORMAT_FLAGS,
@@ -33,7 +31,8 @@ from asrkit.htk.model_files import load_listed_models
 from asrkit.htk.path_labels import LabelStyle, PathLabels
 from asrkit.htk.training_flags import BEAM_FLAG, beams
 from asrkit.htk.transcriptions import write_transcriptions
-from asrkit.models.packing import pack_gaussians
+from asrkit.search.paths import with_unit_marks
+from asrkit.search.searcher import Searcher
 from asrkit.training.chunks import CHUNK_FRAMES
 
 RECOGNITION_CHUNK_FRAMES = 5000  # no graph is built for a chunk, so small ones cost nothing
@@ -92,7 +91,7 @@ class _Job:
         self.arguments, self.beams = arguments, beams(arguments)
         dictionary, model_list, *data_files = arguments.positional
         self.models = models = load_listed_models(arguments, model_list).models
-        self.topologies, self.gaussians = Topologies(models), pack_gaussians(models)
+        self.searcher = Searcher(models)
         lexicon = read_dictionary(Path(dictionary))
         problems: list[Problem] = []
         self.data = DataFiles(arguments, data_files, models, problems)
@@ -150,13 +149,11 @@ class _Job:
         units = self.contexts.apply(units, arguments.positional[1])
         if arguments["m"] or arguments["f"] or arguments.trace:
             units = with_unit_marks(units)
-        return expand(
-            units, self.topologies, Scales(arguments["s"], arguments["r"], arguments["p"])
-        )
+        return self.searcher.expand(units, Scales(arguments["s"], arguments["r"], arguments["p"]))
 
     def _search(self, graph: StateGraph, loaded: list[Features]) -> list[Found]:
-        search = Viterbi(graph, self.gaussians, self.arguments["f"])
-        paths = search.best_paths(Frames.join([each.frames for each in loaded]), self.beams)
+        frames = Frames.join([each.frames for each in loaded])
+        paths = self.searcher.best_paths(graph, frames, self.beams, self.arguments["f"])
         labels, fits = PathLabels(self.style, graph, paths), np.diff(paths.bounds).tolist()
         texts = labels.texts([each.period for each in loaded])
         summaries = labels.summaries() if self.arguments.trace else [""] * len(texts)

@@ -4,25 +4,19 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from asrkit.decoding.results import Word, from_labels, from_rows
 from asrkit.formats.files import read_json
-from asrkit.formats.labels import TIME_UNITS_PER_SECOND
 from asrkit.formats.mlf import read_mlf
 from asrkit.scoring.scores import Scores
 from asrkit.stages.call import Call
 from asrkit.stages.scores import References, score_against
 
 
-class HeardWord(NamedTuple):
-    text: str
-    start: float  # seconds into the utterance
-    end: float
-
-
 class Evaluation(NamedTuple):
     split: str
     references: References
     scores: Scores  # its utterances are in the order of the references
-    heard: Callable[[str], list[HeardWord]]
+    heard: Callable[[str], list[Word]]
 
 
 def read_evaluation(call: Call, summary: dict[str, Any]) -> Evaluation | None:
@@ -38,7 +32,7 @@ def _of_test(call: Call) -> Evaluation:
         "test",
         read_json(call.input("references")),
         Scores(confusions, saved["utterance_errors"], saved["utterance_words"]),
-        lambda name: [HeardWord(*word[:3]) for word in recognised.get(name, ())],
+        lambda name: from_rows(recognised.get(name, ())),
     )
 
 
@@ -47,15 +41,8 @@ def _of_dev(call: Call, model: str) -> Evaluation:
     labels = {entry.pattern: entry.labels for entry in read_mlf(path).entries}
     references = read_json(call.input("references"))
 
-    def heard(name: str) -> list[HeardWord]:
-        return [
-            HeardWord(each.name, _seconds(each.start), _seconds(each.end))
-            for each in labels.get(f"*/{name}.rec", ())
-        ]
+    def heard(name: str) -> list[Word]:
+        return from_labels(labels.get(f"*/{name}.rec", ()))
 
-    words = {name: [each.name for each in labels.get(f"*/{name}.rec", ())] for name in references}
+    words = {name: [word.text for word in heard(name)] for name in references}
     return Evaluation("dev", references, score_against(references, words), heard)
-
-
-def _seconds(time: int | None) -> float:
-    return (time or 0) / TIME_UNITS_PER_SECOND

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from asrkit.decoding.results import Word
 from asrkit.formats.audio import audio_info, read_audio
 from asrkit.formats.files import read_json
 from asrkit.report.axes import Axis, round_ticks
-from asrkit.report.evaluation import Evaluation, HeardWord
+from asrkit.report.evaluation import Evaluation
 from asrkit.report.spectrogram import highest_frequency, spectrogram_uri
 from asrkit.scoring.alignment import align_words
 
@@ -22,7 +23,7 @@ _COLUMNS_BEFORE, _SECONDS_BEFORE = 5, 1.5
 
 class Column(NamedTuple):
     said: str | None
-    heard: HeardWord | None
+    heard: Word | None
 
     @property
     def kind(self) -> str:
@@ -83,7 +84,7 @@ def _shown(evaluation: Evaluation, name: str, stretch: _Stretch | None) -> Shown
     return Shown(name, speaker, len(wrong), len(said), columns[first:last], cut, picture)
 
 
-def _columns(said: Sequence[str], heard: list[HeardWord]) -> list[Column]:
+def _columns(said: Sequence[str], heard: list[Word]) -> list[Column]:
     timed = iter(heard)
     pairs = align_words(said, [word.text for word in heard])
     return [Column(word, None if other is None else next(timed)) for word, other in pairs]

@@ -1,7 +1,7 @@
 """What the final model hears in the test set."""
 
 from asrkit.decoding.model_folder import load_model
-from asrkit.decoding.results import Word, as_labels, timed_words
+from asrkit.decoding.results import as_labels, as_rows, from_rows, timed_words
 from asrkit.formats.files import write_json
 from asrkit.formats.mlf import write_mlf
 from asrkit.stages.archives import Chunk
@@ -13,10 +13,7 @@ def run(call: Call) -> str:
     """Each word is its text, start, end, score and confidence."""
     heard = dict(sorted(gather(call, measurer(call)).rows.items()))
     write_json(call.outputs["recognised"], heard, compact=True)
-    entries = (
-        (f"*/{name}.rec", as_labels([Word(*word) for word in words]))
-        for name, words in heard.items()
-    )
+    entries = ((f"*/{name}.rec", as_labels(from_rows(words))) for name, words in heard.items())
     write_mlf(call.outputs["mlf"], entries)
     return f"{len(heard):,} utterances"
 
@@ -28,7 +25,7 @@ def measurer(call: Call) -> Measurer:
     def measure(chunk: Chunk) -> Tally:
         paths = recognizer.recognise(chunk.read(), confidences=True)
         words = (
-            [(w.text, w.start, w.end, w.score, w.confidence) for w in timed_words(path, timeline)]
+            as_rows(timed_words(path, timeline))
             for path, timeline in zip(paths, chunk.timelines(front_end), strict=True)
         )
         return Tally(rows=dict(zip(chunk.ids, words, strict=True)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.corpus.lexicon import SILENCE
+from asrkit.corpus.roles import SILENCE
 from asrkit.decoding.system import System
 from asrkit.errors import InputError
 from asrkit.stages.call import Call

@@ -15,12 +15,12 @@ from asrkit.graphs.spelling import Contexts
 from asrkit.graphs.states import StateGraph
 from asrkit.graphs.units import UnitGraph
 from asrkit.models.questions import base_phone
+from asrkit.search.posteriors import Posteriors
 from asrkit.stages.archives import VALUE, Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.memory import Value, remembered
 from asrkit.stages.tally import Measurer, Tally
 from asrkit.stages.transcripts import read_transcripts
-from asrkit.training.posteriors import Posteriors
 from asrkit.training.statistics import Accumulator
 from asrkit.training.tally import Sums
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache
 
-from asrkit.decoding.decoder import Path, Weights, words_of
+from asrkit.decoding.decoder import Weights
 from asrkit.decoding.model_folder import load_task
 from asrkit.decoding.recognizer import Recognizer
 from asrkit.decoding.results import as_labels, timed_words
@@ -13,6 +13,7 @@ from asrkit.formats.files import read_json, write_json
 from asrkit.formats.mlf import write_mlf
 from asrkit.parallel import ordered_map
 from asrkit.scoring.scores import Scores
+from asrkit.search.hypothesis import Hypothesis
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.members import assemble
@@ -20,7 +21,7 @@ from asrkit.stages.scores import as_line, describe, score_against
 from asrkit.stages.tally import chunks_of
 from asrkit.stages.transcripts import read_transcripts
 
-Heard = dict[str, Path]
+Heard = dict[str, Hypothesis]
 
 
 def run(call: Call) -> str:
@@ -47,7 +48,7 @@ def run(call: Call) -> str:
     @cache
     def scores(weights: Weights) -> Scores:
         return score_against(
-            references, {name: words_of(path) for name, path in heard(weights).items()}
+            references, {name: path.printed for name, path in heard(weights).items()}
         )
 
     best = tune_weights(lambda weights: scores(weights).errors, recognizer.weights, free)

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.decoding.viterbi import Viterbi
 from asrkit.errors import InputError
 from asrkit.features.frames import Frames
 from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.states import Topologies, expand
 from asrkit.graphs.units import unit_sequences
-from asrkit.models.packing import pack_gaussians
 from asrkit.ragged import take_runs
+from asrkit.search.posteriors import compute_posteriors
+from asrkit.search.searcher import Searcher
 from asrkit.training.chunks import chunk_ranges
-from asrkit.training.posteriors import compute_posteriors
 from asrkit.training.statistics import Accumulator, Statistics, add_up
 from asrkit.training.update import UpdateOptions, update_models
 
@@ -133,7 +131,7 @@ class _Examples:
 def _expected_statistics(models: ModelSet, examples: _Examples) -> Statistics:
     accumulator, parts = Accumulator(models), []
     lost: dict[int, str] = {}
-    graph = expand(examples.units, accumulator.topologies)
+    graph = accumulator.expand(examples.units)
     for chunk in chunk_ranges(np.diff(examples.frames.starts)):
         frames = examples.frames.part(chunk)
         posteriors = compute_posteriors(graph, accumulator.gaussians, frames, _EXACT)
@@ -153,9 +151,9 @@ def _uniform_statistics(models: ModelSet, examples: _Examples) -> Statistics:
 
 
 def _viterbi_statistics(models: ModelSet, examples: _Examples) -> Statistics:
-    graph = expand(examples.units, Topologies(models))
-    search = Viterbi(graph, pack_gaussians(models), record_nodes=True)
-    records, bounds = search.best_paths(examples.frames, _EXACT)
+    searcher = Searcher(models)
+    graph = searcher.expand(examples.units)
+    records, bounds = searcher.best_paths(graph, examples.frames, _EXACT, record_nodes=True)
     examples.skip(dict.fromkeys(np.flatnonzero(np.diff(bounds) == 0).tolist(), NO_PATH))
     # Each path is its visits to states, and then its end.
     is_visit = records["place"] < graph.nodes

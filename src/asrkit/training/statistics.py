@@ -1,21 +1,19 @@
 """What re-estimation needs from the data. Statistics add, whether over threads, shards or jobs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
 from asrkit.features.frames import Frames
-from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.states import StateGraph, Topologies, expand
-from asrkit.graphs.units import UnitGraph
+from asrkit.graphs.states import StateGraph
 from asrkit.kernels import accumulation
 from asrkit.kernels.gaussians import Gaussians, new_tile
 from asrkit.kernels.lanes import LANES, aligned
-from asrkit.models.packing import pack_gaussians
 from asrkit.ragged import group
-from asrkit.training.posteriors import Posteriors, compute_posteriors
+from asrkit.search.posteriors import Posteriors
+from asrkit.search.searcher import Searcher
 
 _NO_PROJECTION = accumulation.Projection(*np.zeros((2, 0, LANES), np.float32))
 
@@ -61,19 +59,8 @@ def add_up(parts: Iterable[Statistics]) -> Statistics:
     return total
 
 
-class Accumulator:
+class Accumulator(Searcher):
     """Gathers statistics under one model set. Threads may share it."""
-
-    def __init__(self, models: ModelSet) -> None:
-        self.models = models
-        self.gaussians = pack_gaussians(models)
-        self.topologies = Topologies(models)
-
-    def posteriors(
-        self, transcripts: UnitGraph, frames: Frames, beams: Sequence[float]
-    ) -> tuple[StateGraph, Posteriors]:
-        graph = expand(transcripts.without_marks(), self.topologies)
-        return graph, compute_posteriors(graph, self.gaussians, frames, beams)
 
     def moments(
         self,

@@ -1,7 +1,7 @@
 """What a best path says: words, and within them units and states, with times and scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,24 +12,7 @@ from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph
 from asrkit.kernels.search import RECORD
 from asrkit.kernels.viterbi import Paths
 from asrkit.ragged import run_starts
-
-
-@dataclass(slots=True)
-class Span:
-    """A word or a unit. It covers the frames from `start` up to `end`."""
-
-    name: str
-    start: int
-    end: int
-    score: float  # all that the path gained over these frames
-    parts: Sequence["Span"] = ()  # of a word, its units
-    output: str = ""  # of a word, what is printed for it
-    confidence: float | None = None
-
-
-def spoken(path: Sequence[Span] | None) -> list[Span]:
-    """Its words, without the silences."""
-    return [word for word in path or () if word.output]
+from asrkit.search.hypothesis import Hypothesis, Span
 
 
 def with_unit_marks(graph: UnitGraph) -> UnitGraph:
@@ -140,7 +123,7 @@ def read_levels(graph: StateGraph, paths: Paths) -> Levels:
     return Levels(words, units, Level(number, time[state], time[state + 1], gain, firsts))
 
 
-def read_paths(graph: StateGraph, paths: Paths) -> list[list[Span] | None]:
+def read_paths(graph: StateGraph, paths: Paths) -> list[Hypothesis]:
     """The words of each, with their units."""
     words, units, _ = read_levels(graph, paths)
     names = map(graph.units.units.__getitem__, units.item.tolist())
@@ -151,8 +134,7 @@ def read_paths(graph: StateGraph, paths: Paths) -> list[list[Span] | None]:
         Span(word, start, end, score, parts[first:last], output)
         for (word, output), start, end, score, first, last in zip(marks, *columns, strict=True)
     ]
-    runs = zip(pairwise(words.bounds.tolist()), pairwise(paths.bounds.tolist()), strict=True)
-    return [spans[first:last] if start < end else None for (first, last), (start, end) in runs]
+    return [Hypothesis(spans[first:last]) for first, last in pairwise(words.bounds.tolist())]
 
 
 def joined_paths(paths: Sequence[np.ndarray]) -> Paths:
@@ -163,5 +145,5 @@ def joined_paths(paths: Sequence[np.ndarray]) -> Paths:
     )
 
 
-def read_path(graph: StateGraph, records: np.ndarray) -> list[Span] | None:
+def read_path(graph: StateGraph, records: np.ndarray) -> Hypothesis:
     return read_paths(graph, joined_paths([records]))[0]
