@@ -60,9 +60,8 @@ class TrainingData:
             skipped = {chunk.ids[i]: why for i, why in aligned.posteriors.skipped.items()}
             if chunk.archive.speed != 1:
                 totals[2], skipped = 0, {}
-            tally = Tally({"totals": totals}, skipped)
-            (tally.by_owner if by_owner else tally.sums).update(sums_of(aligned))
-            return tally
+            sums, owned = ({}, sums_of(aligned)) if by_owner else (sums_of(aligned), {})
+            return Tally(sums | {"totals": totals}, skipped, owned)
 
         return Measurer(measure, self.rows)
 
