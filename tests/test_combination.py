@@ -98,7 +98,7 @@ def test_a_speakers_own_way_with_a_word_is_learnt_from_the_other_takes(monkeypat
 
 def test_a_word_shorter_than_its_model_needs_skips():
     slow = member(states=12)
-    assert heard([slow], [10], frames=8) is None
+    assert heard([slow], [10], frames=8) == ()
     models = with_costly_skips(slow.independent.models, 7, 3e-7)
     fast = slow._replace(independent=replace(slow.independent, models=models))
     assert heard([fast], [10], frames=8).printed == ["b"]

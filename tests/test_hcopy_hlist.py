@@ -8,10 +8,11 @@ import soundfile
 
 from asrkit.cli.dispatch import run
 from asrkit.errors import InputError
+from asrkit.features import batches
 from asrkit.formats.audio import Audio, read_audio, write_wav
 from asrkit.formats.features import Features, feature_header, read_features, write_features
 from asrkit.formats.htk_config import read_htk_config
-from asrkit.htk import hcopy, observations
+from asrkit.htk import hcopy
 from asrkit.htk.observations import ObservationLoader, check_features, parse_data_file
 
 NOISE = np.random.default_rng(0).normal(0, 900, 8000).astype(np.int16)
@@ -74,7 +75,7 @@ def test_threads_change_no_byte(monkeypatch):
 
 @pytest.mark.parametrize("most_samples", [10**9, 10_000])
 def test_a_list_gives_what_each_file_gives_alone(monkeypatch, capsys, most_samples):
-    monkeypatch.setattr(observations, "BATCH_SAMPLES", most_samples)
+    monkeypatch.setattr(batches, "BATCH_SAMPLES", most_samples)
     write_wav(Path("slow.wav"), Audio(NOISE, 8000))
     write_wav(Path("short.wav"), Audio(NOISE[:50], 16000))
     sound = ["a.wav", "slow.wav", "a.wav[77,6000]", "slow.wav[5,3000]"]

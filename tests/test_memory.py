@@ -24,7 +24,7 @@ def test_chunks_are_kept_only_for_the_same_archive_and_rows(tmp_path):
 
     def write_archive(ids):
         index = {"digest": "", "speed": 1, "dimensions": 1, "groups": ids, "frames": [1, 1]}
-        write_json(inputs["features"][0], index | {"ids": ids})
+        write_json(inputs["features"][0], index | {"ids": ids, "cuts": ["[]", "[]"]})
         write_bytes(inputs["values"][0], bytes(8))
 
     def rows_of(**folds):

@@ -92,7 +92,7 @@ class _Copier:
         preloaded = iter(self._loader.preload([file for job in jobs for file in job.sources]))
         return [self._copy(job, preloaded) for job in jobs]
 
-    def _copy(self, job: _Job, preloaded: Iterator[Audio | Features | None]) -> list[Problem]:
+    def _copy(self, job: _Job, preloaded: Iterator[Features | None]) -> list[Problem]:
         parts, problems = [], []
         for file in job.sources:
             try:

@@ -56,20 +56,20 @@ class ObservationLoader:
         self._derivatives = htk_settings.derivative_settings(config)
         self._source_period = htk_settings.source_period(config)
 
-    def preload(self, files: Sequence[DataFile]) -> list[Audio | Features | None]:
+    def preload(self, files: Sequence[DataFile]) -> list[Features | None]:
         """What can be done for many files at once. `load` does the rest, and tells any faults."""
+        if self.target in _UNCODED:
+            return [None] * len(files)
 
-        def code(recordings: list[Audio]) -> Sequence[Audio | Features]:
-            if self.target not in _UNCODED:
-                with suppress(InputError):
-                    pairs = zip(recordings, self._coded(recordings), strict=True)
-                    return [coded if len(coded.frames) else audio for audio, coded in pairs]
-            return recordings
+        def code(recordings: list[Audio]) -> Sequence[Features | None]:
+            with suppress(InputError):
+                return [each if len(each.frames) else None for each in self._coded(recordings)]
+            return [None] * len(recordings)
 
-        loaded = read_batch(files, self.read, code)
+        loaded: list[Features | InputError | None] = read_batch(files, self.read, code)
         return [None if isinstance(each, InputError) else each for each in loaded]
 
-    def load(self, file: DataFile, preloaded: Audio | Features | None = None) -> Features:
+    def load(self, file: DataFile, preloaded: Features | None = None) -> Features:
         """Stored features with the qualifiers of TARGETKIND, or audio coded as TARGETKIND."""
         data = self.convert(preloaded or self.read(file), file)
         if isinstance(data, Audio):
