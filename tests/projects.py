@@ -16,7 +16,6 @@ import yaml
 from asrkit.bundled import ROOT, SNAKEFILE
 from asrkit.planning.config import merged
 from asrkit.planning.jobs import OUTPUTS
-from asrkit.stages.call import module_name
 
 DEMO = ROOT / "data" / "demo"
 # hmm0 to hmm2, then a split and a pass for each size: hmm4 and hmm6 are scored on dev.
@@ -36,17 +35,25 @@ CONFIG = {
 }
 _SPLITS = {"m1": "train", "m2": "train", "f1": "train", "andy": "train", "m4": "test"}
 _SECONDS_TO_WAIT = 900
+_IMPORT = "corpus/import_corpus"
 
+_STAGES = ["asrkit.report.stage", *(f"asrkit.stages.{stage}" for stage in OUTPUTS)]
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    ["asrkit.planning.launch", "asrkit.planning.plan", "snakemake.persistence.db", "pytest"]
-    + [f"asrkit.{module_name(stage)}" for stage in OUTPUTS]
+    [
+        "asrkit.planning.launch",
+        "asrkit.planning.rules",
+        "snakemake.persistence.db",
+        "pytest",
+        *_STAGES,
+    ]
 )
 
 
 class Ran(NamedTuple):
     output: str
-    jobs: set[str]  # as `hmm1/reestimate`
+    jobs: set[str]  # as `hmm1/reestimate`, without the import
+    has_imported: bool
 
     def stages(self):
         return {job.rpartition("/")[2] for job in self.jobs}
@@ -104,7 +111,8 @@ class Project:
         assert status in (None, process.exitcode), output
         assert "Traceback" not in output
         assert 'File "' not in output
-        return Ran(output, {job for job, _ in self._log_times() - before})
+        jobs = {job for job, _ in self._log_times() - before}
+        return Ran(output, jobs - {_IMPORT}, _IMPORT in jobs)
 
     def _log_times(self):
         logs = self.results / "logs"

@@ -64,8 +64,8 @@ def test_steps_that_are_not_scattered_are_grouped_on_a_cluster_alone(project):
     [([], 2, 4), (["--set-threads", "features=3"], 3, 3), (["--max-threads", "2"], 2, 2)],
 )
 def test_local_jobs_share_all_cores_unless_the_user_sets_threads(project, options, asked, used):
-    output = project.snakemake("all_features", "--cores", "4", *options).output
-    assert set(re.findall(r"threads: (\d+)", output)) == {str(asked)}
+    output = project.snakemake("all_features", "--verbose", "--cores", "4", *options).output
+    assert set(re.findall(r"(?m)^    threads: (\d+)", output)) == {str(asked)}
     logs = [*(project.results / "logs").rglob("features.json")]
     assert {json.loads(path.read_text())["threads"] for path in logs} == {used}
 
@@ -73,8 +73,8 @@ def test_local_jobs_share_all_cores_unless_the_user_sets_threads(project, option
 def _spoil_the_config_once_started():
     freeze = Run.freeze
 
-    def freeze_and_spoil(run, graph):
-        freeze(run, graph)
+    def freeze_and_spoil(run):
+        freeze(run)
         Path("config.yaml").write_text("results: elsewhere\nfeatures: {")
 
     Run.freeze = freeze_and_spoil

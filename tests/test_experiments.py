@@ -94,10 +94,13 @@ def test_table_pairs_only_what_was_scored_on_the_same_data(tmp_path):
         references = {f"{prefix}{n}": [["a", "b"], None] for n in range(5)}
         files = {"": {"utterance_errors": [errors] * 5}, "_references": references}
         for suffix, content in files.items():
-            inputs[f"dev_{index}{suffix}"] = [path := tmp_path / f"{index}{suffix}"]
+            inputs.setdefault(f"dev{suffix}", []).append(path := tmp_path / f"{index}{suffix}")
             write_json(path, content)
     outputs = {name: tmp_path / name for name in ("table", "csv", "json")}
-    compare.run(Call("compare", ".", inputs, outputs, {"variants": ["base", "b", "c"]}, 1))
+    names = ["base", "b", "c"]
+    compare.run(
+        Call("compare", ".", inputs, outputs, {"variants": names, "owners": {"dev": names}}, 1)
+    )
     rows = csv.DictReader(outputs["csv"].read_text().splitlines())
     assert [(row["variant"], row["word_error_rate"], row["p_value"]) for row in rows] == [
         ("base", "50.0", ""),

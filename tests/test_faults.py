@@ -50,6 +50,7 @@ def test_kills(finished, command):
 
 def test_killed_change_is_taken_back_and_the_old_model_serves_meanwhile(finished):
     before, model = contents(finished.results), contents(finished.results / "final")
+    finished.train()  # it takes note of the copy, so that the renames below are those of jobs
     finished.configure(training={"variance_floor": 0.5})
     finished.train(status=-signal.SIGKILL, prepare=partial(die_at_rename, 20))
     assert contents(finished.results / "final") == model
@@ -127,13 +128,12 @@ def test_damaged_file(finished, name, damage, job):
     assert "hmm4/reestimate" not in jobs
 
 
-def test_damaged_snapshot_and_notes_cost_no_job(finished):
+def test_damaged_notes_cost_no_job(finished):
     before = contents(finished.results)
     shutil.rmtree(finished.results / ".snakemake")
-    for pattern in ".asrkit/*.json", "corpus/training.json":
-        for path in finished.results.glob(pattern):
-            cut_short(path)
-        assert not assert_ends_as(finished, before).jobs
+    for path in finished.results.glob(".asrkit/*.json"):
+        cut_short(path)
+    assert not assert_ends_as(finished, before).jobs
 
 
 USERS_FILES = [

@@ -58,7 +58,7 @@ def test_connected_follows_the_recipes_numbers_and_flags_a_wrong_transcript(tmp_
 def test_both_of_autos_ladders_follow_passes_after_split(tmp_path):
     training = {"mixtures": [8, 16, 32], "passes_after_split": [1, 3, 5]}
     config = {"corpus": str(DEMO), "training": training, "auto": {"combine": False}}
-    jobs = prepare_run(validate(config), tmp_path).plan().graph.jobs.values()
+    jobs = prepare_run(validate(config), tmp_path).plan().jobs.values()
     steps = [job for job in jobs if job.folder.startswith("hmm") and job.stage != "tune"]
     passes = [
         (job.settings["mixtures"], len([*takewhile(lambda x: x.stage == "reestimate", steps[at:])]))

@@ -2,24 +2,26 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 import soundfile
+from corpus_factory import lay_out
 from projects import CONFIG, DEMO, Project, contents, differences, models, read_rows, train_command
 
 import asrkit
 from asrkit.bundled import ROOT
 from asrkit.errors import InputError
 from asrkit.formats.mlf import read_mlf
-from asrkit.planning import runs, sources
+from asrkit.planning import sources
 from asrkit.planning.config import validate
+from asrkit.planning.importing import Import
 
 ENDING = {"summary", "report"}
 SCORING = {"test/score", *ENDING}
@@ -110,7 +112,7 @@ def test_training_transcript(finished):
 
 def test_lexicon(finished):
     replace_in(finished.corpus / "lexicon.txt", "一 yi sp", "一 yi sp\n一 qi sp")
-    assert main_jobs(finished.snakemake()) == {"task/task", *FROM_LABELS}
+    assert main_jobs(finished.snakemake()) == {"task/task", "lexicon/lexicon", *FROM_LABELS}
 
 
 def test_audio_with_an_older_date_and_the_same_size(finished):
@@ -126,16 +128,20 @@ def test_audio_with_an_older_date_and_the_same_size(finished):
 
 
 def test_untouched_inputs_are_not_read_again(finished, monkeypatch):
-    finished.train()
     monkeypatch.chdir(finished.folder)
-    settings = validate(CONFIG)
-    monkeypatch.setattr(runs, "take_in", Mock(side_effect=InterruptedError))
-    assert runs.prepare_run(settings, finished.results).snapshots.contents
     for name in "manifest.csv", "lexicon.txt", "grammar.txt", "audio/voice-m4-0.flac":
         (finished.corpus / name).touch()
-        with pytest.raises(InterruptedError):
-            runs.prepare_run(settings, finished.results)
-        assert not finished.train().jobs
+        assert not Import(validate(CONFIG), finished.results).is_current
+        assert "Nothing to be done" in finished.train().output
+        assert Import(validate(CONFIG), finished.results).is_current
+
+
+def test_a_run_with_nothing_to_do_never_imports_numba(finished):
+    finished.train()
+    command = [sys.executable, "-X", "importtime", "-m", *train_command()]
+    said = subprocess.run(command, cwd=finished.folder, capture_output=True, text=True).stderr
+    assert "Nothing to be done" in said
+    assert not re.search(r"\| +numba$", said, re.MULTILINE)
 
 
 def as_folder(project, rows):
@@ -164,15 +170,13 @@ def test_other_kinds_of_corpus_are_not_read_again(tmp_path, monkeypatch, convert
     edited, added = convert(project, project.rows())
     (project.corpus / "manifest.csv").unlink()
     monkeypatch.chdir(tmp_path)
-    settings, take_in = validate(CONFIG | {"corpus": "corpus"}), Mock(wraps=runs.take_in)
-    monkeypatch.setattr(runs, "take_in", take_in)
+    settings = validate(CONFIG | {"corpus": "corpus"})
 
     def is_read():
-        take_in.reset_mock()
+        corpus = Import(settings, project.results)
         with suppress(InputError):
-            run = runs.prepare_run(settings, project.results)
-            run.freeze(run.plan().graph)
-        return take_in.called
+            corpus.run()
+        return not corpus.is_current
 
     assert [is_read(), is_read()] == [True, False]
     for name in edited, "audio/voice-m1-1.flac":
@@ -211,6 +215,28 @@ def test_source_of_a_stage(finished, tmp_path, module, expected):
     with (package / module).open("a") as file:
         file.write("EDITED = True\n")
     assert main_jobs(finished.train(prepare=partial(take_sources_from, package))) == expected
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import os, asrkit.low.b as b",
+        "from . import b",
+        "from ..low.b import (  # (sic)\n    x,\n)",
+        "def f():\n    from asrkit.low import \\\n        b",
+        '"""\nimport all of asrkit\n"""\nfrom .b import x',
+    ],
+)
+def test_every_form_of_import_counts_in_a_digest(tmp_path, monkeypatch, statement):
+    monkeypatch.setattr(sources, "_PACKAGE", tmp_path)
+    for name in "_read", "code_digest":
+        monkeypatch.setattr(sources, name, getattr(sources, name).__wrapped__)
+    lay_out(tmp_path, {"low/a.py": statement, "low/b.py": "", "low/c.py": ""})
+    before = sources.code_digest("asrkit.low.a")
+    lay_out(tmp_path, {"low/c.py": "x = 1"})
+    assert sources.code_digest("asrkit.low.a") == before
+    lay_out(tmp_path, {"low/b.py": "x = 1"})
+    assert sources.code_digest("asrkit.low.a") != before
 
 
 def test_source_of_a_kernel_and_a_new_version(finished, tmp_path):
@@ -334,6 +360,11 @@ def test_looking_loses_nothing(finished):
     before = contents(finished.results)
     finished.snakemake("--report", "snakemake.html")
     rows = finished.rows()
+    finished.write_rows(rows[:-1])
+    finished.configure(training={"frames_per_gaussian": 6})
+    shown = set(re.findall(r"^rule (\w+):", finished.snakemake("-n").output, re.MULTILINE))
+    assert shown >= {"features", "split"}
+    assert "flat_start" not in shown
     finished.write_rows(rows[1:])
     finished.configure(shards=3, training={"mixtures": [2]})
     assert "reestimate" in finished.snakemake("--dry-run").output

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -122,11 +123,11 @@ def stage(
     """Jobs of a finished run again, into `out`; maybe on another system or models."""
     from asrkit.decoding.system import load_system, save_system
     from asrkit.planning.runs import frozen_run
-    from asrkit.stages.call import Call, stage_module
+    from asrkit.stages.call import Call
 
     manage_memory()
     root, calls = Path(results), []
-    graph = frozen_run(root).plan().graph
+    graph = frozen_run(root).plan()
 
     def path_of(file: Any) -> Path:
         return root / (file if isinstance(file, str) else file.path)
@@ -155,7 +156,8 @@ def stage(
         Transcripts.with_any = lambda transcripts, _: transcripts.rows
     if not calls:
         sys.exit(f"the run in {results} has no {name} job in {folder}; try --refresh")
-    return lambda: [stage_module(name).run(call) for call in calls[-only_last:]][-1]
+    module = import_module(f"asrkit.stages.{name}")
+    return lambda: [module.run(call) for call in calls[-only_last:]][-1]
 
 
 def decoding_graph(model: str) -> Timed:

@@ -1,13 +1,23 @@
+COMPARE = Stage(plan, "compare", "asrkit.stages.compare", folder=".")
+
+
 rule compare:
     """The variants and folds of an experiment in one table, with paired tests."""
     input:
-        unpack(plan.inputs("compare")),
+        dev=COMPARE.input("dev"),
+        dev_references=COMPARE.input("dev_references"),
+        test=COMPARE.input("test"),
+        test_references=COMPARE.input("test_references"),
+        folds=COMPARE.input("folds"),
+        folds_references=COMPARE.input("folds_references"),
     output:
-        **plan.outputs("compare"),
+        table=results("comparison.txt"),
+        csv=results("comparison.csv"),
+        json=results("comparison.json"),
     log:
-        plan.log("compare"),
+        results("logs/compare.json"),
     localrule: True
     params:
-        settings=plan.settings("compare"),
+        terms=COMPARE.terms,
     run:
-        plan.run("compare", wildcards, input, threads)
+        COMPARE.run(wildcards, input, output, log, threads)

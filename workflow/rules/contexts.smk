@@ -1,35 +1,58 @@
+CLONE = Stage(plan, "clone", "asrkit.stages.clone", folder="{model}")
+
+
 rule clone:
     """A model for each word-internal triphone (HHEd CL)."""
     input:
-        unpack(plan.inputs("clone")),
+        system=CLONE.input("system"),
+        labels=CLONE.input("labels"),
     output:
-        **plan.outputs("clone"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("clone"),
+        results("logs/{model}/clone.json"),
+    wildcard_constraints:
+        **CLONE.wildcards,
     group:
         plan.group("training")
     localrule: True
     params:
-        settings=plan.settings("clone"),
+        terms=CLONE.terms,
     run:
-        plan.run("clone", wildcards, input, threads)
+        CLONE.run(wildcards, input, output, log, threads)
+
+
+TIE = Stage(plan, "tie", "asrkit.stages.tie", folder="{model}")
 
 
 rule tie:
     """States tied by decision trees, and models for unseen contexts (HHEd TB, AU)."""
     input:
-        unpack(plan.inputs("tie")),
+        system=TIE.input("system"),
+        monophones=TIE.input("monophones"),
+        labels=TIE.input("labels"),
+        features=TIE.input("features"),
+        values=TIE.input("values"),
+        parts=TIE.input("parts"),
     output:
-        **plan.outputs("tie"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("tie"),
+        results("logs/{model}/tie.json"),
+    wildcard_constraints:
+        **TIE.wildcards,
     group:
         plan.group("training")
     localrule: plan.is_scattered
-    threads: plan.threads("tie")
+    threads: TIE.threads
     resources:
-        **plan.resources("tie"),
+        mem_mb=TIE.mem_mb,
+        runtime=TIE.runtime,
     params:
-        settings=plan.settings("tie"),
+        terms=TIE.terms,
     run:
-        plan.run("tie", wildcards, input, threads)
+        TIE.run(wildcards, input, output, log, threads)

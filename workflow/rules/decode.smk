@@ -1,33 +1,50 @@
+TASK = Stage(plan, "task", "asrkit.stages.task", folder="{trial}task")
+
+
 rule task:
     """The word network of the grammar, loop or language model (HParse, HBuild)."""
     input:
-        unpack(plan.inputs("task")),
+        description=TASK.input("description"),
+        source=TASK.input("source"),
+        labels=TASK.input("labels"),
     output:
-        **plan.outputs("task"),
+        task=results("{trial}task/task.npz"),
     log:
-        plan.log("task"),
+        results("logs/{trial}task/task.json"),
+    wildcard_constraints:
+        **TASK.wildcards,
     localrule: True
     params:
-        settings=plan.settings("task"),
+        terms=TASK.terms,
     run:
-        plan.run("task", wildcards, input, threads)
+        TASK.run(wildcards, input, output, log, threads)
+
+
+DECODE = Stage(plan, "decode", "asrkit.stages.decode", folder="{trial}test")
 
 
 rule decode:
     """What the final model hears in the test set (HVite)."""
     input:
-        unpack(plan.inputs("decode")),
+        model=DECODE.input("model"),
+        features=DECODE.input("features"),
+        values=DECODE.input("values"),
+        parts=DECODE.input("parts"),
     output:
-        **plan.outputs("decode"),
+        recognised=results("{trial}test/hypotheses.json"),
+        mlf=results("{trial}test/hypotheses.mlf"),
     log:
-        plan.log("decode"),
+        results("logs/{trial}test/decode.json"),
+    wildcard_constraints:
+        **DECODE.wildcards,
     group:
         plan.group("results")
     localrule: plan.is_scattered
-    threads: plan.threads("decode")
+    threads: DECODE.threads
     resources:
-        **plan.resources("decode"),
+        mem_mb=DECODE.mem_mb,
+        runtime=DECODE.runtime,
     params:
-        settings=plan.settings("decode"),
+        terms=DECODE.terms,
     run:
-        plan.run("decode", wildcards, input, threads)
+        DECODE.run(wildcards, input, output, log, threads)

@@ -1,17 +1,24 @@
+FEATURES = Stage(plan, "features", "asrkit.stages.features", folder="{trial}features/{shard}")
+
+
 rule features:
     """Features of one shard of the audio (HCopy)."""
     input:
-        unpack(plan.inputs("features")),
+        audio=FEATURES.input("audio"),
     output:
-        **plan.outputs("features"),
+        index=results("{trial}features/{shard}/index.json"),
+        values=results("{trial}features/{shard}/values.f32"),
     log:
-        plan.log("features"),
+        results("logs/{trial}features/{shard}/features.json"),
+    wildcard_constraints:
+        **FEATURES.wildcards,
     group:
         plan.group("training")
-    threads: plan.threads("features")
+    threads: FEATURES.threads
     resources:
-        **plan.resources("features"),
+        mem_mb=FEATURES.mem_mb,
+        runtime=FEATURES.runtime,
     params:
-        settings=plan.settings("features"),
+        terms=FEATURES.terms,
     run:
-        plan.run("features", wildcards, input, threads)
+        FEATURES.run(wildcards, input, output, log, threads)

@@ -1,36 +1,60 @@
+FLAT_START = Stage(plan, "flat_start", "asrkit.stages.flat_start", folder="{model}")
+
+
 rule flat_start:
     """The global mean and variance, the floor, and the edits to sil and sp (HCompV, HHEd)."""
     input:
-        unpack(plan.inputs("flat_start")),
+        system=FLAT_START.input("system"),
+        labels=FLAT_START.input("labels"),
+        features=FLAT_START.input("features"),
+        values=FLAT_START.input("values"),
     output:
-        **plan.outputs("flat_start"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("flat_start"),
+        results("logs/{model}/flat_start.json"),
+    wildcard_constraints:
+        **FLAT_START.wildcards,
     group:
         plan.group("training")
-    threads: plan.threads("flat_start")
+    threads: FLAT_START.threads
     resources:
-        **plan.resources("flat_start"),
+        mem_mb=FLAT_START.mem_mb,
+        runtime=FLAT_START.runtime,
     params:
-        settings=plan.settings("flat_start"),
+        terms=FLAT_START.terms,
     run:
-        plan.run("flat_start", wildcards, input, threads)
+        FLAT_START.run(wildcards, input, output, log, threads)
+
+
+BOOTSTRAP = Stage(plan, "bootstrap", "asrkit.stages.bootstrap", folder="{model}")
 
 
 rule bootstrap:
     """For long recordings only: first models, trained from their ends inwards."""
     input:
-        unpack(plan.inputs("bootstrap")),
+        system=BOOTSTRAP.input("system"),
+        labels=BOOTSTRAP.input("labels"),
+        features=BOOTSTRAP.input("features"),
+        values=BOOTSTRAP.input("values"),
     output:
-        **plan.outputs("bootstrap"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("bootstrap"),
+        results("logs/{model}/bootstrap.json"),
+    wildcard_constraints:
+        **BOOTSTRAP.wildcards,
     group:
         plan.group("training")
-    threads: plan.threads("bootstrap")
+    threads: BOOTSTRAP.threads
     resources:
-        **plan.resources("bootstrap"),
+        mem_mb=BOOTSTRAP.mem_mb,
+        runtime=BOOTSTRAP.runtime,
     params:
-        settings=plan.settings("bootstrap"),
+        terms=BOOTSTRAP.terms,
     run:
-        plan.run("bootstrap", wildcards, input, threads)
+        BOOTSTRAP.run(wildcards, input, output, log, threads)

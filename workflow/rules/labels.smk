@@ -1,55 +1,86 @@
+LABELS = Stage(plan, "labels", "asrkit.stages.labels", folder="{trial}labels")
+
+
 rule labels:
     """Training transcripts in words and in units (HLEd)."""
     input:
-        unpack(plan.inputs("labels")),
+        training=LABELS.input("training"),
     output:
-        **plan.outputs("labels"),
+        transcripts=results("{trial}labels/transcripts.json"),
+        words=results("{trial}labels/words.mlf"),
+        units=results("{trial}labels/units.mlf"),
     log:
-        plan.log("labels"),
+        results("logs/{trial}labels/labels.json"),
+    wildcard_constraints:
+        **LABELS.wildcards,
     group:
         plan.group("training")
     localrule: True
     params:
-        settings=plan.settings("labels"),
+        terms=LABELS.terms,
     run:
-        plan.run("labels", wildcards, input, threads)
+        LABELS.run(wildcards, input, output, log, threads)
+
+
+REALIGN = Stage(plan, "realign", "asrkit.stages.realign", folder="{trial}realigned")
 
 
 rule realign:
     """The pronunciation that was spoken for each word (HVite -a)."""
     input:
-        unpack(plan.inputs("realign")),
+        system=REALIGN.input("system"),
+        labels=REALIGN.input("labels"),
+        features=REALIGN.input("features"),
+        values=REALIGN.input("values"),
+        parts=REALIGN.input("parts"),
     output:
-        **plan.outputs("realign"),
+        transcripts=results("{trial}realigned/transcripts.json"),
+        words=results("{trial}realigned/words.mlf"),
+        units=results("{trial}realigned/units.mlf"),
     log:
-        plan.log("realign"),
+        results("logs/{trial}realigned/realign.json"),
+    wildcard_constraints:
+        **REALIGN.wildcards,
     group:
         plan.group("training")
     localrule: plan.is_scattered
-    threads: plan.threads("realign")
+    threads: REALIGN.threads
     resources:
-        **plan.resources("realign"),
+        mem_mb=REALIGN.mem_mb,
+        runtime=REALIGN.runtime,
     params:
-        settings=plan.settings("realign"),
+        terms=REALIGN.terms,
     run:
-        plan.run("realign", wildcards, input, threads)
+        REALIGN.run(wildcards, input, output, log, threads)
+
+
+AUDIT = Stage(plan, "audit", "asrkit.stages.audit", folder="{trial}audit")
 
 
 rule audit:
     """The training transcripts that do not seem to match their audio."""
     input:
-        unpack(plan.inputs("audit")),
+        model=AUDIT.input("model"),
+        main=AUDIT.input("main"),
+        labels=AUDIT.input("labels"),
+        references=AUDIT.input("references"),
+        features=AUDIT.input("features"),
+        values=AUDIT.input("values"),
+        parts=AUDIT.input("parts"),
     output:
-        **plan.outputs("audit"),
+        doubts=results("{trial}audit/doubts.json"),
     log:
-        plan.log("audit"),
+        results("logs/{trial}audit/audit.json"),
+    wildcard_constraints:
+        **AUDIT.wildcards,
     group:
         plan.group("results")
     localrule: plan.is_scattered
-    threads: plan.threads("audit")
+    threads: AUDIT.threads
     resources:
-        **plan.resources("audit"),
+        mem_mb=AUDIT.mem_mb,
+        runtime=AUDIT.runtime,
     params:
-        settings=plan.settings("audit"),
+        terms=AUDIT.terms,
     run:
-        plan.run("audit", wildcards, input, threads)
+        AUDIT.run(wildcards, input, output, log, threads)

@@ -1,15 +1,23 @@
+SPLIT = Stage(plan, "split", "asrkit.stages.split", folder="{model}")
+
+
 rule split:
     """More Gaussians for the states that have the frames for them (HHEd MU)."""
     input:
-        unpack(plan.inputs("split")),
+        system=SPLIT.input("system"),
     output:
-        **plan.outputs("split"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("split"),
+        results("logs/{model}/split.json"),
+    wildcard_constraints:
+        **SPLIT.wildcards,
     group:
         plan.group("training")
     localrule: True
     params:
-        settings=plan.settings("split"),
+        terms=SPLIT.terms,
     run:
-        plan.run("split", wildcards, input, threads)
+        SPLIT.run(wildcards, input, output, log, threads)

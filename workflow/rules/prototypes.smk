@@ -1,32 +1,48 @@
+PROTOTYPES = Stage(plan, "prototypes", "asrkit.stages.prototypes", folder="{model}")
+
+
 rule prototypes:
     """A model of the right shape for each unit (MakeProtoHMMSet)."""
     input:
-        unpack(plan.inputs("prototypes")),
+        labels=PROTOTYPES.input("labels"),
     output:
-        **plan.outputs("prototypes"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("prototypes"),
+        results("logs/{model}/prototypes.json"),
+    wildcard_constraints:
+        **PROTOTYPES.wildcards,
     group:
         plan.group("training")
     localrule: True
     params:
-        settings=plan.settings("prototypes"),
+        terms=PROTOTYPES.terms,
     run:
-        plan.run("prototypes", wildcards, input, threads)
+        PROTOTYPES.run(wildcards, input, output, log, threads)
+
+
+DURATIONS = Stage(plan, "durations", "asrkit.stages.durations", folder="{model}")
 
 
 rule durations:
     """As many states as each word's duration can fill."""
     input:
-        unpack(plan.inputs("durations")),
+        system=DURATIONS.input("system"),
     output:
-        **plan.outputs("durations"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("durations"),
+        results("logs/{model}/durations.json"),
+    wildcard_constraints:
+        **DURATIONS.wildcards,
     group:
         plan.group("training")
     localrule: True
     params:
-        settings=plan.settings("durations"),
+        terms=DURATIONS.terms,
     run:
-        plan.run("durations", wildcards, input, threads)
+        DURATIONS.run(wildcards, input, output, log, threads)

@@ -1,35 +1,61 @@
+REESTIMATE = Stage(plan, "reestimate", "asrkit.stages.reestimate", folder="{model}")
+
+
 rule reestimate:
     """One pass of embedded Baum-Welch (HERest)."""
     input:
-        unpack(plan.inputs("reestimate")),
+        system=REESTIMATE.input("system"),
+        labels=REESTIMATE.input("labels"),
+        features=REESTIMATE.input("features"),
+        values=REESTIMATE.input("values"),
+        parts=REESTIMATE.input("parts"),
     output:
-        **plan.outputs("reestimate"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("reestimate"),
+        results("logs/{model}/reestimate.json"),
+    wildcard_constraints:
+        **REESTIMATE.wildcards,
     group:
         plan.group("training")
     localrule: plan.is_scattered
-    threads: plan.threads("reestimate")
+    threads: REESTIMATE.threads
     resources:
-        **plan.resources("reestimate"),
+        mem_mb=REESTIMATE.mem_mb,
+        runtime=REESTIMATE.runtime,
     params:
-        settings=plan.settings("reestimate"),
+        terms=REESTIMATE.terms,
     run:
-        plan.run("reestimate", wildcards, input, threads)
+        REESTIMATE.run(wildcards, input, output, log, threads)
+
+
+ACCUMULATE = Stage(plan, "accumulate", "asrkit.stages.accumulate", folder="parts/{part}")
 
 
 rule accumulate:
     """One feature archive's share of a pass, as a cluster job (HERest -p)."""
     input:
-        unpack(plan.inputs("accumulate")),
+        system=ACCUMULATE.input("system"),
+        monophones=ACCUMULATE.input("monophones"),
+        model=ACCUMULATE.input("model"),
+        main=ACCUMULATE.input("main"),
+        labels=ACCUMULATE.input("labels"),
+        references=ACCUMULATE.input("references"),
+        features=ACCUMULATE.input("features"),
+        values=ACCUMULATE.input("values"),
     output:
-        **plan.outputs("accumulate"),
+        part=results("parts/{part}/part.npz"),
     log:
-        plan.log("accumulate"),
-    threads: plan.threads("accumulate")
+        results("logs/parts/{part}/accumulate.json"),
+    wildcard_constraints:
+        **ACCUMULATE.wildcards,
+    threads: ACCUMULATE.threads
     resources:
-        **plan.resources("accumulate"),
+        mem_mb=ACCUMULATE.mem_mb,
+        runtime=ACCUMULATE.runtime,
     params:
-        settings=plan.settings("accumulate"),
+        terms=ACCUMULATE.terms,
     run:
-        plan.run("accumulate", wildcards, input, threads)
+        ACCUMULATE.run(wildcards, input, output, log, threads)

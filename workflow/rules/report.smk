@@ -1,33 +1,31 @@
-from pathlib import Path
-
-
 report: "../report/workflow.rst"
 
 
-# What `snakemake --report` shows. A run with no test rows has no scores.
-results = Path(plan.targets[0]).parent
-paths = {"report": plan.outputs("report")["report"], "summary": str(results / "summary.json")}
-if ("score", "test") in plan.graph.jobs:
-    paths["scores"] = str(results / "test/scores.txt")
-shown = {
-    name: report(path, f"../report/{name}.rst", category="Results", labels={"result": name})
-    for name, path in paths.items()
-}
+REPORT = Stage(plan, "report", "asrkit.report.stage", folder=".")
 
 
 rule report:
     """The run on one page."""
     input:
-        unpack(plan.inputs("report")),
-        shown=[ancient(path) for name, path in shown.items() if name != "report"],
+        summary=REPORT.input("summary"),
+        scores=REPORT.input("scores"),
+        recognised=REPORT.input("recognised"),
+        hypotheses=REPORT.input("hypotheses"),
+        references=REPORT.input("references"),
+        audio=REPORT.input("audio"),
     output:
-        report=shown["report"],
+        report=report(
+            results("report.html"),
+            "../report/report.rst",
+            category="Results",
+            labels={"result": "report"},
+        ),
     log:
-        plan.log("report"),
+        results("logs/report.json"),
     group:
         plan.group("results")
     localrule: True
     params:
-        settings=plan.settings("report"),
+        terms=REPORT.terms,
     run:
-        plan.run("report", wildcards, input, threads)
+        REPORT.run(wildcards, input, output, log, threads)

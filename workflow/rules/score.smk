@@ -1,32 +1,62 @@
+SCORE = Stage(plan, "score", "asrkit.stages.score", folder="{trial}test")
+
+
 rule score:
     """Word errors and the confusion matrix (HResults)."""
     input:
-        unpack(plan.inputs("score")),
+        recognised=SCORE.input("recognised"),
+        references=SCORE.input("references"),
     output:
-        **plan.outputs("score"),
+        scores=results("{trial}test/scores.json"),
+        table=report(
+            results("{trial}test/scores.txt"),
+            "../report/scores.rst",
+            category="Results",
+            labels={"result": "{trial}scores"},
+        ),
+        references=results("{trial}test/references.trn"),
+        hypotheses=results("{trial}test/hypotheses.trn"),
     log:
-        plan.log("score"),
+        results("logs/{trial}test/score.json"),
+    wildcard_constraints:
+        **SCORE.wildcards,
     group:
         plan.group("results")
     localrule: True
     params:
-        settings=plan.settings("score"),
+        terms=SCORE.terms,
     run:
-        plan.run("score", wildcards, input, threads)
+        SCORE.run(wildcards, input, output, log, threads)
+
+
+SUMMARY = Stage(plan, "summary", "asrkit.stages.summary", folder="{trial}")
 
 
 rule summary:
     """The scores, and what was tried."""
     input:
-        unpack(plan.inputs("summary")),
+        model=SUMMARY.input("model"),
+        doubts=SUMMARY.input("doubts"),
+        passes=SUMMARY.input("passes"),
+        trials=SUMMARY.input("trials"),
+        decisions=SUMMARY.input("decisions"),
+        dev=SUMMARY.input("dev"),
+        test=SUMMARY.input("test"),
     output:
-        **plan.outputs("summary"),
+        summary=report(
+            results("{trial}summary.json"),
+            "../report/summary.rst",
+            category="Results",
+            labels={"result": "{trial}summary"},
+        ),
     log:
-        plan.log("summary"),
+        results("logs/{trial}summary.json"),
+    wildcard_constraints:
+        **SUMMARY.wildcards,
     group:
         plan.group("results")
     localrule: True
     params:
-        settings=plan.settings("summary"),
+        terms=SUMMARY.terms,
     run:
-        plan.run("summary", wildcards, input, threads)
+        SUMMARY.run(wildcards, input, output, log, threads)

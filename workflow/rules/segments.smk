@@ -1,36 +1,60 @@
+INITIALISE = Stage(plan, "initialise", "asrkit.stages.initialise", folder="{model}")
+
+
 rule initialise:
     """Segmental Viterbi initialisation from the marked segments (HInit)."""
     input:
-        unpack(plan.inputs("initialise")),
+        system=INITIALISE.input("system"),
+        labels=INITIALISE.input("labels"),
+        features=INITIALISE.input("features"),
+        values=INITIALISE.input("values"),
     output:
-        **plan.outputs("initialise"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("initialise"),
+        results("logs/{model}/initialise.json"),
+    wildcard_constraints:
+        **INITIALISE.wildcards,
     group:
         plan.group("training")
-    threads: plan.threads("initialise")
+    threads: INITIALISE.threads
     resources:
-        **plan.resources("initialise"),
+        mem_mb=INITIALISE.mem_mb,
+        runtime=INITIALISE.runtime,
     params:
-        settings=plan.settings("initialise"),
+        terms=INITIALISE.terms,
     run:
-        plan.run("initialise", wildcards, input, threads)
+        INITIALISE.run(wildcards, input, output, log, threads)
+
+
+CONVERGE = Stage(plan, "converge", "asrkit.stages.converge", folder="{model}")
 
 
 rule converge:
     """Baum-Welch on each model's segments until it converges (HRest)."""
     input:
-        unpack(plan.inputs("converge")),
+        system=CONVERGE.input("system"),
+        labels=CONVERGE.input("labels"),
+        features=CONVERGE.input("features"),
+        values=CONVERGE.input("values"),
     output:
-        **plan.outputs("converge"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("converge"),
+        results("logs/{model}/converge.json"),
+    wildcard_constraints:
+        **CONVERGE.wildcards,
     group:
         plan.group("training")
-    threads: plan.threads("converge")
+    threads: CONVERGE.threads
     resources:
-        **plan.resources("converge"),
+        mem_mb=CONVERGE.mem_mb,
+        runtime=CONVERGE.runtime,
     params:
-        settings=plan.settings("converge"),
+        terms=CONVERGE.terms,
     run:
-        plan.run("converge", wildcards, input, threads)
+        CONVERGE.run(wildcards, input, output, log, threads)

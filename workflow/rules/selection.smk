@@ -1,47 +1,81 @@
+TUNE = Stage(plan, "tune", "asrkit.stages.tune", folder="{system}")
+
+
 checkpoint tune:
     """Errors on dev, under the best insertion penalty and LM weight."""
     input:
-        unpack(plan.inputs("tune")),
+        main=TUNE.input("main"),
+        main_adapted=TUNE.input("main_adapted"),
+        main_scores=TUNE.input("main_scores"),
+        partner=TUNE.input("partner"),
+        partner_adapted=TUNE.input("partner_adapted"),
+        partner_scores=TUNE.input("partner_scores"),
+        tasks=TUNE.input("tasks"),
+        references=TUNE.input("references"),
+        labels=TUNE.input("labels"),
+        features=TUNE.input("features"),
+        values=TUNE.input("values"),
     output:
-        **plan.outputs("tune"),
+        scores=results("{system}/dev.json"),
+        hypotheses=results("{system}/dev.mlf"),
     log:
-        plan.log("tune"),
-    threads: plan.threads("tune")
+        results("logs/{system}/tune.json"),
+    wildcard_constraints:
+        **TUNE.wildcards,
+    threads: TUNE.threads
     resources:
-        **plan.resources("tune"),
+        mem_mb=TUNE.mem_mb,
+        runtime=TUNE.runtime,
     params:
-        settings=plan.settings("tune"),
+        terms=TUNE.terms,
     run:
-        plan.run("tune", wildcards, input, threads)
+        TUNE.run(wildcards, input, output, log, threads)
+
+
+DECIDE = Stage(plan, "decide", "asrkit.stages.decide", folder="{trial}decisions/{question}")
 
 
 checkpoint decide:
     """A choice among systems by their dev errors."""
     input:
-        unpack(plan.inputs("decide")),
+        scores=DECIDE.input("scores"),
     output:
-        **plan.outputs("decide"),
+        decision=results("{trial}decisions/{question}/decision.json"),
     log:
-        plan.log("decide"),
+        results("logs/{trial}decisions/{question}/decide.json"),
+    wildcard_constraints:
+        **DECIDE.wildcards,
     localrule: True
     params:
-        settings=plan.settings("decide"),
+        terms=DECIDE.terms,
     run:
-        plan.run("decide", wildcards, input, threads)
+        DECIDE.run(wildcards, input, output, log, threads)
+
+
+FINAL = Stage(plan, "final", "asrkit.stages.final", folder="{trial}")
 
 
 rule final:
     """The finished model."""
     input:
-        unpack(plan.inputs("final")),
+        main=FINAL.input("main"),
+        main_adapted=FINAL.input("main_adapted"),
+        main_scores=FINAL.input("main_scores"),
+        partner=FINAL.input("partner"),
+        partner_adapted=FINAL.input("partner_adapted"),
+        partner_scores=FINAL.input("partner_scores"),
+        task=FINAL.input("task"),
+        lexicon=FINAL.input("lexicon"),
     output:
-        **plan.outputs("final"),
+        checksums=results("{trial}final.sha256"),
     log:
-        plan.log("final"),
+        results("logs/{trial}final.json"),
+    wildcard_constraints:
+        **FINAL.wildcards,
     group:
         plan.group("results")
     localrule: True
     params:
-        settings=plan.settings("final"),
+        terms=FINAL.terms,
     run:
-        plan.run("final", wildcards, input, threads)
+        FINAL.run(wildcards, input, output, log, threads)

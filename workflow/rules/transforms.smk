@@ -1,58 +1,97 @@
+LDA = Stage(plan, "lda", "asrkit.stages.lda", folder="{model}")
+
+
 rule lda:
     """Spliced frames, projected on the directions that tell states apart."""
     input:
-        unpack(plan.inputs("lda")),
+        system=LDA.input("system"),
+        labels=LDA.input("labels"),
+        features=LDA.input("features"),
+        values=LDA.input("values"),
+        parts=LDA.input("parts"),
     output:
-        **plan.outputs("lda"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("lda"),
+        results("logs/{model}/lda.json"),
+    wildcard_constraints:
+        **LDA.wildcards,
     group:
         plan.group("training")
     localrule: plan.is_scattered
-    threads: plan.threads("lda")
+    threads: LDA.threads
     resources:
-        **plan.resources("lda"),
+        mem_mb=LDA.mem_mb,
+        runtime=LDA.runtime,
     params:
-        settings=plan.settings("lda"),
+        terms=LDA.terms,
     run:
-        plan.run("lda", wildcards, input, threads)
+        LDA.run(wildcards, input, output, log, threads)
+
+
+MLLT = Stage(plan, "mllt", "asrkit.stages.mllt", folder="{model}")
 
 
 rule mllt:
     """A rotation under which diagonal Gaussians fit best."""
     input:
-        unpack(plan.inputs("mllt")),
+        system=MLLT.input("system"),
+        labels=MLLT.input("labels"),
+        features=MLLT.input("features"),
+        values=MLLT.input("values"),
+        parts=MLLT.input("parts"),
     output:
-        **plan.outputs("mllt"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("mllt"),
+        results("logs/{model}/mllt.json"),
+    wildcard_constraints:
+        **MLLT.wildcards,
     group:
         plan.group("training")
     localrule: plan.is_scattered
-    threads: plan.threads("mllt")
+    threads: MLLT.threads
     resources:
-        **plan.resources("mllt"),
+        mem_mb=MLLT.mem_mb,
+        runtime=MLLT.runtime,
     params:
-        settings=plan.settings("mllt"),
+        terms=MLLT.terms,
     run:
-        plan.run("mllt", wildcards, input, threads)
+        MLLT.run(wildcards, input, output, log, threads)
+
+
+ADAPT = Stage(plan, "adapt", "asrkit.stages.adapt", folder="{model}")
 
 
 rule adapt:
     """A transform for each training speaker (fMLLR)."""
     input:
-        unpack(plan.inputs("adapt")),
+        system=ADAPT.input("system"),
+        labels=ADAPT.input("labels"),
+        features=ADAPT.input("features"),
+        values=ADAPT.input("values"),
+        parts=ADAPT.input("parts"),
     output:
-        **plan.outputs("adapt"),
+        system=results("{model}/system.npz"),
+        hmmdefs=results("{model}/hmmdefs"),
+        hmmlist=results("{model}/hmmlist"),
+        record=results("{model}/pass.json"),
     log:
-        plan.log("adapt"),
+        results("logs/{model}/adapt.json"),
+    wildcard_constraints:
+        **ADAPT.wildcards,
     group:
         plan.group("training")
     localrule: plan.is_scattered
-    threads: plan.threads("adapt")
+    threads: ADAPT.threads
     resources:
-        **plan.resources("adapt"),
+        mem_mb=ADAPT.mem_mb,
+        runtime=ADAPT.runtime,
     params:
-        settings=plan.settings("adapt"),
+        terms=ADAPT.terms,
     run:
-        plan.run("adapt", wildcards, input, threads)
+        ADAPT.run(wildcards, input, output, log, threads)

@@ -14,7 +14,9 @@ from asrkit.planning.settings import Settings
 from asrkit.planning.snapshot import Snapshot
 
 # The stages whose reading of the data can be spread over a job for each feature archive.
-SCATTERED = frozenset({"reestimate", "realign", "tie", "lda", "mllt", "adapt", "decode", "audit"})
+SCATTERED = frozenset(
+    {"reestimate", "realign", "tie", "lda", "mllt", "adapt", "decode", "audit", "align"}
+)
 # A spelling in which `sil` may stand before and after any word, and there is no `sp`.
 OPTIONAL_SILENCE: dict[str, Any] = {
     "pause": "sil",
@@ -45,10 +47,7 @@ class Builder:
         self, graph: JobGraph, settings: Settings, snapshot: Snapshot, folder: str
     ) -> None:
         self.graph, self.settings, self.snapshot, self.folder = graph, settings, snapshot, folder
-        self.files = {
-            name: graph.add_file(in_folder(folder, f"corpus/{name}"), digest)
-            for name, digest in snapshot.digests.items()
-        }
+        self.files = {name: graph.files[digest] for name, digest in snapshot.digests.items()}
         self.has_dev = "dev.json" in self.files
         self.lanes = [Lane(folder, 0 if snapshot.folds else None)]
         self.lanes += [Lane(in_folder(folder, f"fold{k + 1}"), k) for k in range(1, snapshot.folds)]

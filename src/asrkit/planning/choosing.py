@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from asrkit.planning.builder import Builder, Step
-from asrkit.planning.jobs import MODEL_STAGES, Job, Ladder, Lineage, Output, Picked, Source
+from asrkit.planning.jobs import (
+    ALIGNMENTS,
+    MODEL_STAGES,
+    Job,
+    Ladder,
+    Lineage,
+    Output,
+    Picked,
+    Source,
+)
 from asrkit.planning.settings import OF_THE_WHOLE_RUN
 from asrkit.scoring.selection import Rule
 
@@ -100,7 +109,7 @@ def finish(build: Builder, team: Team) -> Job:
     inputs = _roles(team, slice(-1, None))
     inputs["task"] = build.tasks()[-1]
     if lexicon := build.files.get("copies/lexicon"):
-        inputs["lexicon"] = lexicon
+        inputs["lexicon"] = build.add("lexicon", "lexicon", {"given": lexicon}).output("lexicon")
     model = build.add("final", "", inputs, build.settings.decoding.model_dump()).output("checksums")
     results: dict[str, Source] = {
         "doubts": _audit(build, team.systems["main"], model),
@@ -129,3 +138,15 @@ def _audit(build: Builder, step: Step, model: Output) -> Output:
     settings = {"copies": len(step.speeds)}
     archives = build.archives("train") + dev
     return build.add("audit", "audit", inputs, settings, archives).output("doubts")
+
+
+def add_alignment(build: Builder, model: Source) -> Job:
+    """Plans the alignment of the whole corpus, which is made only if it is asked for."""
+    names = [name for name in ("dev.json", "test.json") if name in build.files]
+    inputs: dict[str, Source] = {
+        "model": model,
+        "labels": build.labels,
+        "references": [build.files[name] for name in names],
+    }
+    archives = [each for split in ("train", "dev", "test") for each in build.archives(split)]
+    return build.add("align", ALIGNMENTS.folder, inputs, archives=archives)

@@ -32,15 +32,16 @@ def trials(settings: Settings) -> dict[str, Trial]:
 
 
 def add_comparison(graph: JobGraph, settings: Settings, scored: Mapping[str, Scored]) -> Job:
-    """The inputs `dev_2` and `dev_2_references` are the third variant's, and so on."""
-    names = [BASE, *settings.variants]
+    """Plans the table. The setting `owners` names the variant of each input file."""
     inputs: dict[str, list[Source]] = {}
+    owners: dict[str, list[str]] = {}
     for folder, trial in trials(settings).items():
         summary, files = scored[folder]
         measures = {"folds": "test"} if trial.fold else {"dev": "dev", "test": "test"}
         for measure, split in measures.items():
             if scores := summary.inputs.get(split):
-                name = f"{measure}_{names.index(trial.variant)}"
-                inputs.setdefault(name, []).append(scores)
-                inputs.setdefault(f"{name}_references", []).append(files[f"{split}.json"])
-    return graph.add(Job("compare", ".", dict(inputs), {"variants": names}, 0.0))
+                owners.setdefault(measure, []).append(trial.variant)
+                inputs.setdefault(measure, []).append(scores)
+                inputs.setdefault(f"{measure}_references", []).append(files[f"{split}.json"])
+    own = {"variants": [BASE, *settings.variants], "owners": owners}
+    return graph.add(Job("compare", ".", dict(inputs), own, 0.0))

@@ -130,7 +130,7 @@ def _take_in(
         lm_words or (),
         questions or (),
         checked.rate,
-        copies,
+        {name: content for name, content in copies.items() if name != "questions"},
     )
     if not fold:
         reader.warn(checked.warnings)

@@ -20,6 +20,8 @@ MODEL_STAGES = (
 PARTS = "parts"  # the folder of the scattered jobs
 # The files that each stage writes into its job's folder.
 OUTPUTS: dict[str, dict[str, str]] = {
+    "import_corpus": {"contents": "contents.json"},
+    "lexicon": {"lexicon": "lexicon.txt"},
     "features": {"index": "index.json", "values": "values.f32"},
     "labels": _LABELS,
     "realign": _LABELS,
@@ -35,6 +37,7 @@ OUTPUTS: dict[str, dict[str, str]] = {
         "hypotheses": "hypotheses.trn",
     },
     "audit": {"doubts": "doubts.json"},
+    "align": {"words": "words.mlf", "phones": "phones.mlf", "unaligned": "unaligned.json"},
     "summary": {"summary": "summary.json"},
     "report": {"report": "report.html"},
     "compare": {"table": "comparison.txt", "csv": "comparison.csv", "json": "comparison.json"},
@@ -57,6 +60,18 @@ class Output(NamedTuple):
         return in_folder(self.folder, OUTPUTS[self.stage][self.name])
 
 
+CONTENTS = Output("import_corpus", "corpus", "contents")
+ALIGNMENTS = Output("align", "alignments", "words")
+
+
+def path_of(file: str | Output) -> str:
+    return file if isinstance(file, str) else file.path
+
+
+def output_paths(key: Key) -> list[str]:
+    return [in_folder(key[1], name) for name in OUTPUTS.get(key[0], {}).values()]
+
+
 def in_folder(folder: str, name: str) -> str:
     return name if folder == "." else f"{folder}/{name}"
 
@@ -67,6 +82,9 @@ def log_path(key: Key) -> str:
 
 class Undecided(Exception):
     """A choice hangs on a checkpoint that is not finished."""
+
+    def __init__(self, checkpoint: Output) -> None:
+        self.checkpoint = checkpoint
 
 
 @dataclass(frozen=True)
@@ -119,8 +137,8 @@ class Job:
 class JobGraph:
     """What is asked for twice is made once, under the folder of the first request."""
 
+    files: dict[str, str]  # of the snapshots: digest to path
     jobs: dict[Key, Job] = field(default_factory=dict)
-    files: dict[str, str] = field(default_factory=dict)  # of the snapshot: digest to path
     _by_content: dict[str, Job] = field(default_factory=dict)
 
     def add(self, job: Job) -> Job:
@@ -128,9 +146,6 @@ class JobGraph:
         content = repr((job.stage, place, job.inputs, sorted(job.settings.items())))
         job = self._by_content.setdefault(content, job)
         return self.jobs.setdefault(job.key, job)
-
-    def add_file(self, path: str, digest: str) -> str:
-        return self.files.setdefault(digest, path)
 
     def resolve(
         self, source: Source, read: Reader, decisions: bool = False

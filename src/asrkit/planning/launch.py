@@ -19,7 +19,8 @@ from snakemake.logging import logger
 from asrkit.bundled import SNAKEFILE
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.parallel import available_cores
-from asrkit.planning.failures import AlreadyReported
+from asrkit.planning.console import AlreadyReported
+from asrkit.planning.jobs import CONTENTS
 from asrkit.planning.results_folder import ResultsFolder
 from asrkit.planning.runs import prepare_run, prepared_run
 from asrkit.planning.settings import Settings
@@ -47,7 +48,8 @@ def launch(settings: Settings, options: list[str], cores: int | None) -> Outcome
     parser, arguments = parse_options(options, results, cores)
     run = prepare_run(settings, results)
     if run.folder.is_foreign:  # before Snakemake leaves its notes there
-        run.folder.refuse_users_files(run.plan().graph)
+        graph = run.plan()
+        run.folder.refuse_users_files(graph.files.values(), [CONTENTS.key, *graph.jobs])
     results.mkdir(parents=True, exist_ok=True)
     folder = ResultsFolder(Path())
     news = _News(results, arguments)
@@ -84,7 +86,10 @@ def parse_options(
         if getattr(arguments, name)
     )
     arguments.config, arguments.directory = ["results=."], results
-    arguments.targets = [_target(name, results) for name in arguments.targets]
+    for option in "targets", "forcerun", "until", "omit_from", "prioritize":
+        if names := getattr(arguments, option):
+            setattr(arguments, option, [_from_results(name, results) for name in names])
+    arguments.targets = [_TARGET_NAMES.get(name, name) for name in arguments.targets]
     if arguments.report:
         arguments.report = Path(arguments.report).absolute()
     if not (arguments.cores or arguments.jobs):
@@ -106,12 +111,11 @@ def _with_bundled_profiles(options: list[str]) -> list[str]:
     return words
 
 
-def _target(name: str, results: Path) -> str:
+def _from_results(name: str, results: Path) -> str:
     """A file may be named from the user's folder or from the results."""
     if (path := Path(name).absolute()).is_relative_to(results) and path != results:
         name = str(path.relative_to(results))
-    name = name.removesuffix("/")
-    return _TARGET_NAMES.get(name, name)
+    return name.removesuffix("/")
 
 
 class _News(logging.Filter):

@@ -1,53 +1,70 @@
-"""What the Snakefile and its rules ask for. Each rule has one wildcard, the folder of its job."""
+"""The jobs of a run as Snakemake asks for them, and the sweep that clears the way for them."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
+from snakemake.ioflags import before_update
 
 from asrkit.bundled import DEFAULT_CONFIG, ROOT
 from asrkit.errors import InputError
-from asrkit.planning import hosting, resources
 from asrkit.planning.config import ConfigFile, as_written, overridden, validate
-from asrkit.planning.failures import reported
-from asrkit.planning.freshness import WAITING_FOR, Freshness
-from asrkit.planning.jobs import MODEL_STAGES, OUTPUTS, Job, Output, in_folder, log_path
-from asrkit.planning.ledger import Ledger, job_terms
-from asrkit.planning.runs import Run, frozen_run, prepare_run, prepared_run
-from asrkit.progress import say
-from asrkit.stages.call import Call, run_stage
+from asrkit.planning.console import reported, show_briefly
+from asrkit.planning.experiments import trials
+from asrkit.planning.hosting import Host
+from asrkit.planning.importing import Import
+from asrkit.planning.jobs import (
+    ALIGNMENTS,
+    CONTENTS,
+    MODEL_STAGES,
+    OUTPUTS,
+    PARTS,
+    Job,
+    JobGraph,
+    Key,
+    Output,
+    Undecided,
+    output_paths,
+    path_of,
+)
+from asrkit.planning.ledger import Ledger
+from asrkit.planning.receipts import RECEIPTS
+from asrkit.planning.runs import Run, frozen_run, prepared_run
+from asrkit.planning.sources import code_digest
+
+_ALWAYS_IN_A_MODEL = {"model.json", "hmmdefs", "hmmlist"}
 
 
 class Plan:
-    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
-        self._workflow, self._threads = workflow, hosting.Threads(workflow)
+    """A corpus that exists is checked at once, so that -n and --until see the jobs behind it.
+
+    If a rule makes it, the jobs are planned when the checkpoint `import_corpus` has run.
+    """
+
+    def __init__(self, config: Mapping[str, Any], workflow: Any, checkpoints: Any) -> None:
+        self.host, self._checkpoints = Host(workflow), checkpoints
+        self.modules: dict[str, str] = {}  # of each stage, as its rule names it
+        self.graph, self._has_begun, self._is_used = JobGraph({}), False, False
+        self._seen: set[Key] = set()
         with reported():
-            run = self._read(config)
-        self._folder, planned = run.folder, run.plan()
-        self.graph, self._targets = planned
-        self._ledger = Ledger(self.graph, self.results, trusting=not workflow.is_main_process)
-        self._freshness: Freshness | None = None
-        if workflow.is_main_process:
-            on_start = hosting.config_freezer(workflow, self.results)
-            self._freshness = Freshness(workflow, run, planned, self._ledger, on_start)
-        self._jobs = {
-            (stage, _wildcard(folder)): job for (stage, folder), job in self.graph.jobs.items()
-        }
-        # Then the stages that read audio only sum the parts, which is not worth queuing.
-        self.is_scattered = any(stage == "accumulate" for stage, _ in self._jobs)
+            self.run = self._read(config)
+        self.is_scattered = bool(self.run.settings.scatter)
+        self.is_planned = bool(self.run.snapshots)
+        if self.is_planned:
+            self._plan()
 
     def _read(self, config: Mapping[str, Any]) -> Run:
-        workflow = self._workflow
-        files = [ConfigFile(Path(path)) for path in workflow.configfiles]
+        files = [*map(ConfigFile, self.host.config_files)]
         config = as_written(config, files)
         self._declared = Path(str(config.get("results") or "results"))
-        self.results = hosting.with_module_prefix(workflow, self._declared)
+        self.results = self.host.with_prefix(self._declared)
         if re.search("[{}]", str(self.results)):
             raise InputError("Snakemake reads braces in `results` as wildcards; use --directory")
-        if not workflow.is_main_process:
+        if not self.host.is_main_process:
             return frozen_run(self.results)
         if not (run := prepared_run.get()):
             if "corpus" not in config:
@@ -56,103 +73,181 @@ class Plan:
                     key: str(ROOT / default.values[key]) for key in ("corpus", "lexicon", "grammar")
                 }
                 config, files = overridden(default.values | demo, config), [default, *files]
-            run = prepare_run(validate(config, files), self.results)
-        return run.scattered(hosting.scatters_by_default(workflow, self.results))
+            run = Run.of(validate(config, files), self.results)
+            if not any(map(self._is_to_be_made, run.corpus.sources)):
+                run.snapshots = run.corpus.snapshots
+        if run.settings.scatter is None:
+            # Results that were made in parts stay up to date without the profile.
+            scatter = self.host.has_cluster_profile or (self.results / PARTS).is_dir()
+            run.settings = run.settings.model_copy(update={"scatter": scatter})
+        return run
 
-    @property
-    def targets(self) -> list[str]:
-        return list(map(self._path, self._targets))
+    def _is_to_be_made(self, path: str) -> bool:
+        is_missing = not Path(path).expanduser().exists()
+        return self.host.has_rule_for(path) or (self.host.is_module and is_missing)
 
-    @property
-    def named_targets(self) -> dict[str, list[str]]:
-        """Parts of a run: all_features, final_model, and each hmmN."""
-        named: dict[str, list[str]] = {"all_features": [], "final_model": []}
-        for job in self.graph.jobs.values():
-            if job.stage == "features":
-                named["all_features"].append(self._path(job.output("index")))
-            elif job.key == ("final", "."):
-                named["final_model"].append(self._path(job.output("checksums")))
-            elif job.stage in MODEL_STAGES and re.fullmatch(r"hmm\d+", job.folder):
-                named[job.folder] = [self._path(job.output("hmmdefs"))]
-        return named
+    def _plan(self) -> None:
+        self.graph, self.is_planned = self.run.plan(), True
+        self.ledger = Ledger(self.graph, self.results, self.terms, not self.host.is_main_process)
+
+    def path(self, name: str) -> str:
+        """A path in the results as rules declare it, before any module's prefix."""
+        return str(self._declared / name)
 
     def group(self, name: str) -> str | None:
         """On a cluster, steps that are not scattered share a job, and wait for the queue once."""
-        return name if hosting.is_on_cluster(self._workflow) and not self.is_scattered else None
+        return name if self.host.is_on_cluster and not self.is_scattered else None
 
-    def job(self, stage: str, wildcards: Any) -> Job:
-        return self._jobs[stage, wildcards.folder]
+    @property
+    def targets(self) -> list[str]:
+        return [self.path(target.path) for target in self.run.targets]
 
-    def folders(self, stage: str) -> str:
-        """A pattern for the folders of this stage's jobs, which matches nothing if it has none."""
-        return "|".join(
-            ["(?!)", *(re.escape(folder) for own, folder in self._jobs if own == stage)]
-        )
+    @property
+    def models(self) -> list[str]:
+        """The name of each hmmN."""
+        folders = (folder for stage, folder in self.graph.jobs if stage in MODEL_STAGES)
+        return [folder for folder in folders if re.fullmatch(r"hmm\d+", folder)]
 
-    def outputs(self, stage: str) -> dict[str, str]:
-        folder = f"{{folder,{self.folders(stage)}}}"
-        return {name: self._path(folder + file) for name, file in OUTPUTS[stage].items()}
+    def all_features(self, wildcards: Any) -> list[str]:
+        if waiting := self.await_corpus():
+            return waiting
+        jobs = (job for job in self.graph.jobs.values() if job.stage == "features")
+        return [self.path(job.output("index").path) for job in jobs]
 
-    def log(self, stage: str) -> str:
-        return self._path(f"logs/{{folder}}{stage}.json")
+    @property
+    def model_file_names(self) -> str:
+        """A pattern for the names in `final/` that are asrkit's own."""
+        names = {Path(name).name for name in self._model_files()} | _ALWAYS_IN_A_MODEL
+        return "|".join(map(re.escape, sorted(names)))
 
-    def inputs(self, stage: str) -> Callable[[Any], dict[str, list[str]]]:
-        return lambda wildcards: self._inputs(self.job(stage, wildcards))
+    def model_files(self, wildcards: Any) -> list[str]:
+        """What `final/` holds, for --delete-all-output and its like. A run needs none by name."""
+        return [] if self.host.is_executing else [*map(self.path, self._model_files())]
 
-    def settings(self, stage: str) -> Callable[[Any], str]:
-        return lambda wildcards: job_terms(self.job(stage, wildcards))
+    def _model_files(self) -> list[str]:
+        keys = (("final", folder) for folder in trials(self.run.settings))
+        return [name for key in keys for name in self.run.folder.model_files(key)]
 
-    def threads(self, stage: str) -> Callable[[Any], int]:
-        return lambda wildcards: self._threads.asked(self.job(stage, wildcards))
+    def checksums(self, wildcards: Any) -> str:
+        """Those of a model. They are written after it, which --summary would take for a change."""
+        path = self.path(f"{wildcards.trial}final.sha256")
+        return path if self.host.is_executing else ancient(path)
 
-    def resources(self, stage: str) -> dict[str, Callable[..., int]]:
-        corpus = resources.corpus_seconds(list(self._jobs.values()))
-        # Snakemake adds up the times in a group, whose first step alone has to start up.
-        starts_up = not self.group(stage) or stage in resources.STARTING_STAGES
-        return {
-            "mem_mb": lambda wildcards, threads, attempt: resources.megabytes(
-                self.job(stage, wildcards), corpus, threads, attempt
-            ),
-            "runtime": lambda wildcards, threads, attempt: resources.minutes(
-                self.job(stage, wildcards), threads, attempt, starts_up
-            ),
-        }
+    def terms(self, job: Job) -> dict[str, Any]:
+        """All that decides a job's result, beside its inputs."""
+        stages = job.stage, job.settings.get("stage", job.stage)
+        code = code_digest(*(self.modules[stage] for stage in stages))
+        return {"code": code, "settings": json.loads(json.dumps(job.settings, sort_keys=True))}
 
-    def run(self, stage: str, wildcards: Any, inputs: Any, threads: int) -> None:
-        job = self.job(stage, wildcards)
-        call = Call(
-            stage,
-            job.folder,
-            {name: list(map(Path, paths)) for name, paths in inputs.items()},
-            {name: self.results / job.output(name).path for name in OUTPUTS[stage]},
-            json.loads(json.dumps(job.settings, sort_keys=True)),
-            self._threads.used(job, threads),
-        )
+    def input(self, job: Job, name: str) -> list[str]:
+        """The files of a job's input. Until they are known, it asks for a checkpoint."""
+        awaited = None
+        while True:
+            self.declare(job.key, job.key in self.ledger.current or job.key in self.ledger.waiting)
+            try:
+                files = self.ledger.input(job, name)
+                break
+            except Undecided as choice:
+                if choice.checkpoint == awaited:  # it has not truly run, as under --touch
+                    return [self.path(choice.checkpoint.path)]
+                awaited = choice.checkpoint
+            self._await(awaited)
+            with reported():
+                self._survey()
+        return [self._flagged(file, job.key) for file in files]
+
+    def _flagged(self, file: str | Output, reader: Key) -> str:
+        """An input's path, flagged so that Snakemake finds no reason to run a current job."""
+        path = self.path(path_of(file))
+        if not (self.host.is_main_process and reader in self.ledger.current):
+            return path
+        if isinstance(file, Output):
+            is_dateless = reader in self.ledger.misdated and not self.host.is_forcing
+            return ancient(path) if is_dateless else path
+        if self.run.corpus.is_current or not (self.results / file).exists():
+            return ancient(path)
+        return before_update(ancient(path))  # the import will leave this file as it is
+
+    def _await(self, checkpoint: Output) -> None:
+        """Returns only if the checkpoint has run. If not, Snakemake runs it and asks again."""
+        if checkpoint.stage == "tune":
+            self._checkpoints.tune.get(system=checkpoint.folder)
+        else:
+            trial, _, question = checkpoint.folder.rpartition("decisions/")
+            self._checkpoints.decide.get(trial=trial, question=question)
+
+    def await_corpus(self) -> list[str]:
+        """Plans the jobs if that is still to do. Returns what they wait for, if anything."""
+        self.begin()
+        if not self.is_planned:
+            self._checkpoints.import_corpus.get()
+            corpus = Import(self.run.settings, self.results)
+            if not (self.host.is_main_process and corpus.is_current):
+                return [self.path(CONTENTS.path)]
+            self.run.snapshots = corpus.snapshots
+            self._plan()
+            with reported():
+                self.run.folder.refuse_users_files((), self.graph.jobs)
+                self._sweep()
+        return []
+
+    def declare(self, key: Key, is_sound: bool, more: tuple[str, ...] = ()) -> None:
+        """Tells Snakemake whether a job must run. In a new folder it sees that by itself."""
+        if self.host.is_main_process:
+            paths = [str(self.results / name) for name in (*output_paths(key), *more)]
+            self.host.force(paths, self._is_used and not is_sound)
+            if key not in self._seen:
+                self._seen.add(key)
+                self.host.drop_wrong_notes(paths)
+
+    def begin(self) -> None:
+        """Takes charge of the results, when Snakemake first asks for one of asrkit's jobs."""
+        if self._has_begun or not self.host.is_main_process:
+            return
+        host, folder = self.host, self.run.folder
+        self._is_used = (self.results / RECEIPTS).is_dir()
         with reported():
-            if WAITING_FOR in call.inputs:
-                raise InputError("a file of the run, or asrkit, changed while it ran; run again")
-            self._folder.set_aside_edited([job.key])  # the old final/ served until now
-            signature = self._ledger.start(job)
-            said = run_stage(call, self.results / log_path(job.key))
-            self._ledger.finish(job, signature)
-        say(f"{job.folder if job.folder != '.' else '':<23} {stage:<12}{said}")
+            folder.refuse_users_files(self.graph.files.values(), [CONTENTS.key, *self.graph.jobs])
+            if host.is_real:
+                folder.lock()
+                names = CONTENTS.path, *folder.snapshot_files()
+                host.drop_dead_locks({str(self.results / name) for name in names})
+                host.prepare_execution(self.results)
+                folder.set_aside_edited(folder.receipts.started())
+                if self.is_planned:
+                    self.run.corpus.renew()
+                else:
+                    self.run.freeze()
+                if not (host.is_module or host.is_on_cluster or host.is_verbose):
+                    show_briefly({*OUTPUTS, *self.models})
+            if self.is_planned:
+                self._sweep()
+        self._has_begun = True
 
-    def _inputs(self, job: Job) -> dict[str, list[str]]:
-        with reported():
-            inputs = (self._freshness or self._ledger).inputs(job)
-        is_settled = self._freshness and self._freshness.is_settled(job)
+    def _sweep(self) -> None:
+        """Deletes what is out of date or no longer planned. Only a real run does."""
+        folder = self.run.folder
+        self._survey()
+        if self.host.is_real:
+            self.run.freeze()
+            sound = {CONTENTS.key, *self.ledger.current, *self.ledger.waiting}
+            outdated = folder.receipts.started() - sound
+            folder.discard(outdated - self.graph.jobs.keys())
+            folder.discard(outdated & self.graph.jobs.keys(), keep_models=True)
+            folder.discard_empty_logs(self.graph.jobs.keys() - sound)
+            self.host.look_again()
 
-        def declared(file: str | Output) -> str:
-            """The snapshot is judged by its content alone."""
-            is_dateless = is_settled or isinstance(file, str)
-            return ancient(self._path(file)) if is_dateless else self._path(file)
+    def _survey(self) -> None:
+        self.ledger.survey(restamp=self.host.is_real)
+        if self.host.is_real and self.host.asks_for_all_alone:
+            with suppress(Undecided):
+                self._discard_unchosen()
 
-        return {name: list(map(declared, files)) for name, files in inputs.items()}
-
-    def _path(self, file: str | Output) -> str:
-        """As rules declare it, before any module's prefix."""
-        return str(self._declared / (file if isinstance(file, str) else file.path))
-
-
-def _wildcard(folder: str) -> str:
-    return in_folder(folder, "")
+    def _discard_unchosen(self) -> None:
+        """Deletes the sizes and designs that an earlier run tried and this one does not reach."""
+        folder, wanted = self.run.folder, [*self.run.targets, ALIGNMENTS]
+        needed = {job.key for job in self.graph.needed_by([*wanted], self.ledger.read)}
+        unchosen = (folder.receipts.started() & self.graph.jobs.keys()) - needed - self._seen
+        folder.set_aside_edited(unchosen)
+        folder.discard(unchosen)
+        self.ledger.current -= unchosen

@@ -1,72 +1,64 @@
 """From settings to jobs. The main process freezes what it found, and other processes read that."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from asrkit.errors import InputError
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.folders import STATE_FOLDER
 from asrkit.planning.builder import Builder
-from asrkit.planning.experiments import Scored, Trial, add_comparison, trials
-from asrkit.planning.intake import Reader, take_in
+from asrkit.planning.choosing import add_alignment
+from asrkit.planning.experiments import Scored, add_comparison, trials
+from asrkit.planning.importing import Import
 from asrkit.planning.jobs import JobGraph, Output
 from asrkit.planning.recipes import RECIPES
 from asrkit.planning.reporting import add_report
 from asrkit.planning.results_folder import ResultsFolder
 from asrkit.planning.settings import Settings
-from asrkit.planning.shortcut import Shortcut
-from asrkit.planning.snapshot import Snapshot, Snapshots, snapshot_terms, take_snapshot
+from asrkit.planning.snapshot import Snapshot, Snapshots, file_places
 
 _FROZEN = f"{STATE_FOLDER}/plan.json"
-_RECORDINGS = f"{STATE_FOLDER}/recordings.json"
-Deed = Callable[[JobGraph], None]
 
 
-class Planned(NamedTuple):
-    graph: JobGraph
-    targets: list[Output]
-
-
-@dataclass(frozen=True)
+@dataclass
 class Run:
     settings: Settings
     folder: ResultsFolder
-    snapshots: Snapshots
-    # They save what spares the next run the reading, once the folder is locked.
-    deeds: list[Deed] = field(default_factory=list)
+    corpus: Import
+    origin: Path  # the folder that the config's paths count from
+    snapshots: Snapshots | None = None  # None while the corpus is still to be made
 
-    def scattered(self, by_default: bool) -> "Run":
-        scatter = by_default if self.settings.scatter is None else self.settings.scatter
-        return replace(self, settings=self.settings.model_copy(update={"scatter": scatter}))
+    @classmethod
+    def of(cls, settings: Settings, results: Path) -> "Run":
+        return cls(settings, ResultsFolder(results), Import(settings, results), Path.cwd())
 
-    def plan(self) -> Planned:
-        graph, targets, scored = JobGraph(), [], {}
+    @property
+    def targets(self) -> list[Output]:
+        """What a whole run ends in."""
+        base, *others = (Output("summary", name, "summary") for name in trials(self.settings))
+        table = [Output("compare", ".", "table")] if others else []
+        return [base, Output("report", ".", "report"), *others, *table]
+
+    def plan(self) -> JobGraph:
+        assert self.snapshots
+        graph, scored = JobGraph(file_places(self.snapshots)), {}
         wanted = trials(self.settings)
-        for folder, snapshot in self.snapshots.by_folder.items():
+        for folder, snapshot in self.snapshots.items():
             settings = wanted[folder].settings.model_copy(update={"scatter": self.settings.scatter})
             build = Builder(graph, settings, snapshot, folder)
             summary = RECIPES[settings.recipe](build)
             scored[folder] = Scored(summary, build.files)
-            targets.append(summary.output("summary"))
             if folder == ".":
-                targets.append(add_report(build, summary).output("report"))
+                add_report(build, summary)
+                add_alignment(build, summary.inputs["model"])
         if len(scored) > 1:
-            targets.append(add_comparison(graph, self.settings, scored).output("table"))
-        return Planned(graph, targets)
+            add_comparison(graph, self.settings, scored)
+        return graph
 
-    def freeze(self, graph: JobGraph) -> None:
-        """Writes all that the jobs read, and lets go of it: it grows with the corpus."""
-        by_folder, contents = self.snapshots
-        self.folder.write_snapshot({path: contents[key] for key, path in graph.files.items()})
-        snapshots = {folder: asdict(snapshot) for folder, snapshot in by_folder.items()}
-        write_json(self.folder.path / _FROZEN, [self.settings.model_dump(mode="json"), snapshots])
-        while self.deeds:
-            self.deeds.pop()(graph)
-        contents.clear()
+    def freeze(self) -> None:
+        snapshots = {folder: asdict(each) for folder, each in (self.snapshots or {}).items()}
+        frozen = [self.settings.model_dump(mode="json"), str(self.origin), snapshots]
+        write_json(self.folder.path / _FROZEN, frozen)
 
 
 # `asrkit train` reads the corpus before it starts Snakemake, and hands the run over here.
@@ -74,50 +66,15 @@ prepared_run: ContextVar[Run | None] = ContextVar("prepared_run", default=None)
 
 
 def prepare_run(settings: Settings, results: Path) -> Run:
-    """Reads and checks every input. It writes only its cache of what the audio files hold."""
-    folder, wanted = ResultsFolder(results), trials(settings)
-    shortcut = Shortcut(wanted, results)
-    if snapshots := shortcut.take():
-        return Run(settings, folder, snapshots)
-    is_foreign, reader = folder.is_foreign, Reader(results / _RECORDINGS)
-    try:
-        snapshots = _take_snapshots(wanted, reader, results)
-    finally:
-        if not is_foreign:
-            with suppress(InputError):  # a dry run needs no right to write
-                reader.recordings.save()
-    deeds: list[Deed] = []
-    if shortcut.covers(reader.sources):
-        stamps = reader.recordings.stamps
-        deeds.append(lambda graph: shortcut.leave(snapshots, graph.files, stamps))
-    if is_foreign:
-        recordings = reader.recordings
-        deeds.append(lambda _: recordings.save())
-    return Run(settings, folder, snapshots, deeds)
-
-
-def _take_snapshots(wanted: dict[str, Trial], reader: Reader, results: Path) -> Snapshots:
-    snapshots = Snapshots({}, {})
-    taken: dict[str, Snapshot] = {}
-    for name in _in_former_order([*wanted], results):
-        trial = wanted[name]
-        if (terms := snapshot_terms(trial.settings) + str(trial.fold)) not in taken:
-            taken[terms], contents = take_snapshot(take_in(trial, reader, results), trial.settings)
-            snapshots.contents.update(contents)
-        snapshots.by_folder[name] = taken[terms]
-    return snapshots
+    """A run whose inputs have all been checked."""
+    run = Run.of(settings, results)
+    run.snapshots = run.corpus.snapshots
+    return run
 
 
 def frozen_run(results: Path) -> Run:
-    settings, snapshots = read_json(results / _FROZEN)
-    thawed = {folder: Snapshot(**snapshot) for folder, snapshot in snapshots.items()}
-    return Run(Settings.model_validate(settings), ResultsFolder(results), Snapshots(thawed, {}))
-
-
-def _in_former_order(folders: list[str], results: Path) -> list[str]:
-    """A shared job lies with the first trial that asks for it, so new trials come last."""
-    try:
-        former = [*read_json(results / _FROZEN)[1]]
-    except (InputError, LookupError, TypeError):
-        former = []
-    return [*dict.fromkeys([*(name for name in former if name in folders), *folders])]
+    settings, origin, snapshots = read_json(results / _FROZEN)
+    run = Run.of(Settings.model_validate(settings), results)
+    run.origin = Path(origin)
+    run.snapshots = {folder: Snapshot(**each) for folder, each in snapshots.items()} or None
+    return run

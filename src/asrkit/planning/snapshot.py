@@ -4,7 +4,7 @@ audio/SPLIT-SHARD.json   which samples, and their digests     read by features
 training.json            training transcripts and lexicon     read by labels
 dev.json, test.json      references                           read by tune and score
 task.json                what may be said                     read by task
-copies/NAME              the lexicon, grammar or LM as given  read by task and final
+copies/NAME              the lexicon, grammar or LM as given  read by lexicon and task
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from asrkit.corpus.groups import speaker_groups, stable_hash
 from asrkit.corpus.lexicon import printed_words, units_of
@@ -24,6 +24,7 @@ from asrkit.corpus.training_text import Row, as_columns
 from asrkit.corpus.utterances import HELD_BACK, Utterance
 from asrkit.formats.dictionary import Lexicon
 from asrkit.planning.intake import Intake, has_phones, segment_unit
+from asrkit.planning.jobs import in_folder
 from asrkit.planning.settings import OF_THE_WHOLE_RUN, Settings
 
 NOT_HELD = -1
@@ -50,9 +51,16 @@ class Snapshot:
     common_word_share: float  # of the training words, those that have ten examples or more
 
 
-class Snapshots(NamedTuple):
-    by_folder: dict[str, Snapshot]  # of each trial, in the order of planning
-    contents: dict[str, bytes]  # of their files, by digest
+Snapshots = dict[str, Snapshot]  # by the folder of each trial, in the order of planning
+
+
+def file_places(snapshots: Snapshots) -> dict[str, str]:
+    """The path of each file by its digest. One that trials share lies with the first."""
+    places: dict[str, str] = {}
+    for folder, snapshot in snapshots.items():
+        for name, digest in snapshot.digests.items():
+            places.setdefault(digest, in_folder(folder, f"corpus/{name}"))
+    return places
 
 
 def snapshot_terms(settings: Settings) -> str:

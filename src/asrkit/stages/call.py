@@ -1,17 +1,14 @@
 """What a rule hands to its stage."""
 
 import gc
-import importlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from asrkit.formats.files import write_json
-
-_IN_MOST_RUNS = ("features", "flat_start", "reestimate", "task", "final", "decode", "report")
 
 
 @dataclass(frozen=True)
@@ -28,34 +25,14 @@ class Call:
         return path
 
 
-def module_name(stage: str) -> str:
-    """Within the package. The report is a front end, so it lies above the stages."""
-    return "report.stage" if stage == "report" else f"stages.{stage}"
-
-
-def stage_module(stage: str) -> ModuleType:
-    return importlib.import_module(f"asrkit.{module_name(stage)}")
-
-
-def warm_up() -> None:
-    """All that the first jobs would wait for, done while the process has time to spare."""
-    for stage in _IN_MOST_RUNS:
-        stage_module(stage)
-    _limit_library_threads()
-    gc.collect(1)
-
-
-def run_stage(call: Call, log: Path) -> str:
-    """Times go to the log, so that outputs are the same in every run."""
+def logged(work: Callable[[], str], stage: str, threads: int, log: Path) -> str:
+    """Does a job's work. Times go to the log, so that outputs are the same in every run."""
     started = time.perf_counter()
-    module = stage_module(call.stage)
     _limit_library_threads()
-    said = module.run(call)
+    said = work()
     gc.collect(1)  # a cycle may hold a model
     seconds = round(time.perf_counter() - started, 3)
-    write_json(
-        log, {"stage": call.stage, "seconds": seconds, "threads": call.threads, "result": said}
-    )
+    write_json(log, {"stage": stage, "seconds": seconds, "threads": threads, "result": said})
     return said
 
 

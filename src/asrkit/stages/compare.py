@@ -29,7 +29,7 @@ Outcomes = dict[str, _Outcome]  # by utterance
 def run(call: Call) -> str:
     names, rows = call.settings["variants"], []
     for measure in _MEASURES:
-        outcomes = [_outcomes(call, f"{measure}_{index}") for index in range(len(names))]
+        outcomes = [_outcomes(call, measure, name) for name in names]
         rows += [
             {"variant": name, "data": measure, **_scores(own), "p_value": _p(own, outcomes[0])}
             for name, own in zip(names, outcomes, strict=True)
@@ -41,11 +41,13 @@ def run(call: Call) -> str:
     return f"{call.outputs['table'].name}\n\n{table}"
 
 
-def _outcomes(call: Call, name: str) -> Outcomes:
+def _outcomes(call: Call, measure: str, variant: str) -> Outcomes:
     """Folds are pooled: each utterance is tested in one."""
     outcomes: Outcomes = {}
-    files = zip(call.inputs.get(name, ()), call.inputs.get(f"{name}_references", ()), strict=True)
-    for scores, references in files:
+    for index, owner in enumerate(call.settings["owners"].get(measure, ())):
+        if owner != variant:
+            continue
+        scores, references = (call.inputs[measure + end][index] for end in ("", "_references"))
         pairs = zip(
             read_json(references).items(), read_json(scores)["utterance_errors"], strict=True
         )

@@ -1,10 +1,9 @@
 """The finished model, with a copy for HTK."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from asrkit.corpus.lexicon import known_pronunciations
-from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.decoding.model_folder import LEXICON, load_task, save_model
 from asrkit.decoding.recognizer import Recognizer
 from asrkit.features.htk_settings import format_htk_config
@@ -26,8 +25,7 @@ def run(call: Call) -> str:
     with replacing_folder(target) as folder:
         save_model(folder, recognizer)
         if "lexicon" in call.inputs:
-            lexicon = read_lexicon(call.input("lexicon"))
-            write_dictionary(folder / LEXICON, known_pronunciations(lexicon, lexicon))
+            shutil.copyfile(call.input("lexicon"), folder / LEXICON)
         _export(folder, recognizer)
         lines = [f"{file_sha256(path)}  final/{path.name}\n" for path in sorted(folder.iterdir())]
     write_text(call.outputs["checksums"], "".join(lines))
