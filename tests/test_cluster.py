@@ -12,6 +12,7 @@ from asrkit.bundled import ROOT, SNAKEFILE
 from asrkit.planning import resources
 from asrkit.planning.jobs import Job
 from asrkit.planning.runs import Run
+from asrkit.stages.options import Options, PartOptions, TuneOptions
 
 PROFILE = yaml.safe_load((ROOT / "workflow/profiles/slurm/config.yaml").read_text())
 SCATTERING = ["--set-scatter", *(f"{name}={n}" for name, n in PROFILE["set-scatter"].items())]
@@ -103,7 +104,8 @@ def test_as_a_module(project, finished, prefix):
     assert not project.run(command).jobs
 
 
-def job(rule, hours, **settings):
+def job(rule, hours, stage=None, folds=0):
+    settings = PartOptions(stage, Options()) if stage else TuneOptions(100, 0, 1, "", folds)
     return Job(rule, "hmm1", {}, settings, hours * 3600)
 
 

@@ -13,6 +13,7 @@ from asrkit.planning.config import validate
 from asrkit.planning.runs import prepare_run
 from asrkit.stages import compare
 from asrkit.stages.call import Call
+from asrkit.stages.options import CompareOptions
 
 SMALL = {"training": {"mixtures": [2]}}
 LONG = {"models": {"word_states": 5}, **SMALL}
@@ -98,9 +99,7 @@ def test_table_pairs_only_what_was_scored_on_the_same_data(tmp_path):
             write_json(path, content)
     outputs = {name: tmp_path / name for name in ("table", "csv", "json")}
     names = ["base", "b", "c"]
-    compare.run(
-        Call("compare", ".", inputs, outputs, {"variants": names, "owners": {"dev": names}}, 1)
-    )
+    compare.run(Call("compare", ".", inputs, outputs, CompareOptions(names, {"dev": names}), 1))
     rows = csv.DictReader(outputs["csv"].read_text().splitlines())
     assert [(row["variant"], row["word_error_rate"], row["p_value"]) for row in rows] == [
         ("base", "50.0", ""),

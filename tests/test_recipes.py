@@ -61,9 +61,9 @@ def test_both_of_autos_ladders_follow_passes_after_split(tmp_path):
     jobs = prepare_run(validate(config), tmp_path).plan().jobs.values()
     steps = [job for job in jobs if job.folder.startswith("hmm") and job.stage != "tune"]
     passes = [
-        (job.settings["mixtures"], len([*takewhile(lambda x: x.stage == "reestimate", steps[at:])]))
+        (job.settings.mixtures, len([*takewhile(lambda x: x.stage == "reestimate", steps[at:])]))
         for at, job in enumerate(steps, 1)
-        if job.stage == "split" and job.settings["mixtures"] >= 8
+        if job.stage == "split" and job.settings.mixtures >= 8
     ]
     # The last of the adapted ladder is followed by the passes that settle two of its rungs.
     assert passes == [(8, 1), (16, 3), (32, 5), (8, 1), (16, 3), (32, 5 + 2 * 2)]

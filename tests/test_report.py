@@ -28,6 +28,7 @@ from asrkit.report.run_facts import stage_times
 from asrkit.report.spectrogram import spectrogram_uri
 from asrkit.stages import score
 from asrkit.stages.call import Call
+from asrkit.stages.options import ReportOptions
 
 PASS = {"stage": "reestimate", "states": 6, "gaussians": 12, "utterances_skipped": 0}
 
@@ -86,7 +87,7 @@ def report_on(folder, rows, split="test", seconds=1.0, **facts):
         }
         write_mlf(folder / "hmm1/dev.mlf", labels.items())
     outputs = {"report": folder / "report.html"}
-    stage.run(Call("report", ".", inputs, outputs, {"logs": [], "parents": {}}, 1))
+    stage.run(Call("report", ".", inputs, outputs, ReportOptions([], {}, ""), 1))
     return Page(outputs["report"])
 
 

@@ -3,7 +3,6 @@
 A task prepares its inputs and returns the function to be timed; `worker` runs it.
 """
 
-import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -149,9 +148,7 @@ def stage(
         if model:
             inputs["model"] = [Path(model).with_name(OUTPUTS["final"]["checksums"])]
         targets = {key: Path("out", output) for key, output in outputs.items()}
-        calls.append(
-            Call(name, job.folder, inputs, targets, json.loads(json.dumps(job.settings)), 1)
-        )
+        calls.append(Call(name, job.folder, inputs, targets, job.settings, 1))
     if name == "realign":  # all utterances, as HVite aligns, and not just those with a choice
         Transcripts.with_any = lambda transcripts, _: transcripts.rows
     if not calls:

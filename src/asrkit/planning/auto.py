@@ -15,6 +15,7 @@ from asrkit.planning.choosing import (
 )
 from asrkit.planning.jobs import Job
 from asrkit.scoring.selection import Rule
+from asrkit.stages.options import DurationOptions, LdaOptions
 
 COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
 SECONDS_FOR_LDA = 1200  # with less, it seldom beats derivatives
@@ -120,7 +121,7 @@ def _sized_by_duration(build: Builder, step: Step) -> Step:
     settings = build.settings.auto.model_dump(include={"frames_per_state"})
     fixed = sorted(build.settings.models.states)
     return _settled(
-        build, build.step("durations", step, reads_data=False, refit=False, fixed=fixed, **settings)
+        build, build.step("durations", step, DurationOptions, refit=False, fixed=fixed, **settings)
     )
 
 
@@ -141,7 +142,7 @@ _FAMILIES = {"words": _words, "phones": _phones, "given units": _given_units}
 
 
 def _projected(build: Builder, step: Step) -> Step:
-    step = build.step("lda", step, refit=False, splice=build.settings.auto.splice)
+    step = build.step("lda", step, LdaOptions, refit=False, splice=build.settings.auto.splice)
     for _ in range(2):
         step = build.step("mllt", build.passes(step, 1, refit=False), refit=False)
     return build.passes(step, 1, refit=False)

@@ -1,6 +1,6 @@
 """The steps that recipes are written in."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from asrkit.planning.jobs import (
     PARTS,
@@ -12,6 +12,16 @@ from asrkit.planning.jobs import (
 )
 from asrkit.planning.settings import Settings
 from asrkit.planning.snapshot import Snapshot
+from asrkit.stages.options import (
+    FeatureOptions,
+    Options,
+    PartOptions,
+    PassOptions,
+    PrototypeOptions,
+    SplitOptions,
+    TaskOptions,
+    TieOptions,
+)
 
 # The stages whose reading of the data can be spread over a job for each feature archive.
 SCATTERED = frozenset(
@@ -65,13 +75,13 @@ class Builder:
         stage: str,
         name: str,
         inputs: dict[str, Source],
-        settings: dict[str, Any] | None = None,
+        settings: Options | None = None,
         archives: list[Job] | None = None,
         lane: Lane | None = None,
     ) -> Job:
         """A job in the folder `name`. If it reads `archives`, it may be scattered over them."""
         root = lane.folder if lane else self.folder
-        folder, settings = (in_folder(root, name) if name else root), settings or {}
+        folder, settings = (in_folder(root, name) if name else root), settings or Options()
         if not archives:
             return self.graph.add(Job(stage, folder, inputs, settings, 0.0))
         if not (self.settings.scatter and stage in SCATTERED):
@@ -86,7 +96,7 @@ class Builder:
                 "accumulate",
                 own,
                 inputs | _reading([archive]),
-                settings | {"stage": stage},
+                PartOptions(stage, settings),
                 archive.seconds,
             )
             parts.append(self.graph.add(part).output("part"))
@@ -106,28 +116,23 @@ class Builder:
 
     def _archive(self, split: str, shard: str, speed: float) -> Job:
         name = f"{split}-{shard}" + (f"-speed{speed:g}" if speed != 1 else "")
-        settings = {
-            "features": self.settings.feature_values,
-            "rate": self.snapshot.rate,
-            "speed": speed,
-        }
+        settings = FeatureOptions(self.settings.features, self.snapshot.rate, speed)
         inputs: dict[str, Source] = {"audio": self.files[f"audio/{split}-{shard}.json"]}
         folder = in_folder(self.folder, f"features/{name}")
         return self.graph.add(
             Job("features", folder, inputs, settings, self.snapshot.shards[split][shard])
         )
 
-    def prototypes(self, name: str, normalisation: str = "none", **spelling: Any) -> Step:
+    def prototypes(
+        self, name: str, normalisation: Literal["none", "utterance"] = "none", **spelling: Any
+    ) -> Step:
         if self.snapshot.is_mostly_long:
             # A few ends cannot train `sil`, so it also stands for the pauses between words.
             spelling = {"pause": "sil", "pause_probability": 0.5} | spelling
-        settings = {
-            "normalisation": normalisation,
-            "spelling": spelling,
-            "features": self.settings.feature_values,
-            "rate": self.snapshot.rate,
+        settings = PrototypeOptions(
+            self.settings.features, self.snapshot.rate, normalisation, spelling,
             **self.settings.models.model_dump(),
-        }
+        )  # fmt: skip
         job = self.add("prototypes", name, {"labels": self.labels}, settings)
         return Step(name, [job.output("system")] * len(self.lanes), self.labels)
 
@@ -135,13 +140,16 @@ class Builder:
         self,
         stage: str,
         parent: Step,
+        kind: type[Options] = PassOptions,
         *,
-        reads_data: bool = True,
         refit: bool = True,
         more: dict[str, Step | Output] | None = None,
         **settings: Any,
     ) -> Step:
-        """The next hmmN. Without `refit`, the final model builds on the main lane's result."""
+        """Plans the next hmmN, whose `settings` are of the class `kind`.
+
+        Without `refit`, the final model builds on the main lane's result.
+        """
         name = f"hmm{self._numbered}"
         self._numbered += 1
         systems: list[Source] = []
@@ -150,12 +158,12 @@ class Builder:
                 key: each.systems[index] if isinstance(each, Step) else each
                 for key, each in {"system": parent, **(more or {})}.items()
             }
-            if reads_data:
-                own = settings | self.reading_settings(lane)
+            if issubclass(kind, PassOptions):
+                own = kind(**settings, **self.reading_settings(lane))
                 archives = self.archives("train", parent.speeds)
                 job = self.add(stage, name, inputs | {"labels": parent.labels}, own, archives, lane)
             else:
-                job = self.add(stage, name, inputs, settings, lane=lane)
+                job = self.add(stage, name, inputs, kind(**settings), lane=lane)
             systems.append(job.output("system"))
         systems += systems[:1] * (len(self.lanes) - len(systems))
         made = parent._replace(name=name, systems=systems, scores=None)
@@ -178,7 +186,7 @@ class Builder:
         grown = self.step(
             "split",
             parent,
-            reads_data=False,
+            SplitOptions,
             refit=refit,
             mixtures=mixtures,
             frames_per_gaussian=frames,
@@ -188,8 +196,8 @@ class Builder:
     def tie(self, parent: Step, monophones: Step, contexts: str) -> Step:
         limits = self.settings.tying.model_dump(exclude={"questions"})
         return self.step(
-            "tie", parent, refit=False, more={"monophones": monophones}, contexts=contexts,
-            questions=self.snapshot.questions, **limits,
+            "tie", parent, TieOptions, refit=False, more={"monophones": monophones},
+            contexts=contexts, questions=self.snapshot.questions, **limits,
         )  # fmt: skip
 
     def grow(self, parent: Step, mixtures: list[int], splits_made: int = 0) -> list[Step]:
@@ -212,7 +220,7 @@ class Builder:
                     "task",
                     "task",
                     inputs | {"labels": self.labels},
-                    {"leave_out": lane.leave_out},
+                    TaskOptions(lane.leave_out),
                     lane=lane,
                 )
             else:

@@ -16,6 +16,13 @@ from asrkit.planning.jobs import (
 )
 from asrkit.planning.settings import OF_THE_WHOLE_RUN
 from asrkit.scoring.selection import Rule
+from asrkit.stages.options import (
+    AuditOptions,
+    DecideOptions,
+    DecodingOptions,
+    SummaryOptions,
+    TuneOptions,
+)
 
 
 class Team(NamedTuple):
@@ -40,10 +47,8 @@ def try_out(build: Builder, team: Team, name: str, title: str) -> Team:
         "references": build.files["dev.json"],
         "labels": build.labels,
     }
-    settings = build.settings.decoding.model_dump() | {
-        "title": title,
-        "folds": build.snapshot.folds,
-    }
+    decoding = build.settings.decoding.model_dump()
+    settings = TuneOptions(**decoding, title=title, folds=build.snapshot.folds)
     archives = build.archives("train" if build.snapshot.folds else "dev")
     return team._replace(
         scores=build.add("tune", name, inputs, settings, archives).output("scores")
@@ -65,7 +70,7 @@ def decide(
     """On a `ladder`, each candidate is built only if growing still helps."""
     scores: list[Any] = [each.scores for each in candidates]
     inputs: dict[str, Source] = {"scores": Ladder(scores) if ladder else scores}
-    settings = {"question": question, "rule": rule}
+    settings = DecideOptions(question, rule)
     return build.add("decide", f"decisions/{question}", inputs, settings).output("decision")
 
 
@@ -110,7 +115,8 @@ def finish(build: Builder, team: Team) -> Job:
     inputs["task"] = build.tasks()[-1]
     if lexicon := build.files.get("copies/lexicon"):
         inputs["lexicon"] = build.add("lexicon", "lexicon", {"given": lexicon}).output("lexicon")
-    model = build.add("final", "", inputs, build.settings.decoding.model_dump()).output("checksums")
+    decoding = DecodingOptions(**build.settings.decoding.model_dump())
+    model = build.add("final", "", inputs, decoding).output("checksums")
     results: dict[str, Source] = {
         "doubts": _audit(build, team.systems["main"], model),
         "model": model,
@@ -127,7 +133,7 @@ def finish(build: Builder, team: Team) -> Job:
         }
         results["test"] = build.add("score", "test", scored).output("scores")
     shown = build.settings.model_dump(mode="json", exclude=set(OF_THE_WHOLE_RUN))
-    return build.add("summary", "", results, {"settings": shown})
+    return build.add("summary", "", results, SummaryOptions(shown))
 
 
 def _audit(build: Builder, step: Step, model: Output) -> Output:
@@ -135,7 +141,7 @@ def _audit(build: Builder, step: Step, model: Output) -> Output:
     inputs: dict[str, Source] = {"model": model, "main": step.systems[-1], "labels": build.labels}
     if dev := build.archives("dev"):
         inputs["references"] = build.files["dev.json"]
-    settings = {"copies": len(step.speeds)}
+    settings = AuditOptions(copies=len(step.speeds))
     archives = build.archives("train") + dev
     return build.add("audit", "audit", inputs, settings, archives).output("doubts")
 

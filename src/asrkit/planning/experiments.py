@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from asrkit.planning.jobs import Job, JobGraph, Source, in_folder
 from asrkit.planning.settings import BASE, Settings
+from asrkit.stages.options import CompareOptions
 
 
 class Trial(NamedTuple):
@@ -32,7 +33,7 @@ def trials(settings: Settings) -> dict[str, Trial]:
 
 
 def add_comparison(graph: JobGraph, settings: Settings, scored: Mapping[str, Scored]) -> Job:
-    """Plans the table. The setting `owners` names the variant of each input file."""
+    """Plans the table."""
     inputs: dict[str, list[Source]] = {}
     owners: dict[str, list[str]] = {}
     for folder, trial in trials(settings).items():
@@ -43,5 +44,5 @@ def add_comparison(graph: JobGraph, settings: Settings, scored: Mapping[str, Sco
                 owners.setdefault(measure, []).append(trial.variant)
                 inputs.setdefault(measure, []).append(scores)
                 inputs.setdefault(f"{measure}_references", []).append(files[f"{split}.json"])
-    own = {"variants": [BASE, *settings.variants], "owners": owners}
+    own = CompareOptions([BASE, *settings.variants], owners)
     return graph.add(Job("compare", ".", dict(inputs), own, 0.0))

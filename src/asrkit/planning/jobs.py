@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from asrkit.scoring.selection import should_grow
+from asrkit.stages.options import Options, PartOptions
 
 _MODEL = {"system": "system.npz", "hmmdefs": "hmmdefs", "hmmlist": "hmmlist", "record": "pass.json"}
 _LABELS = {"transcripts": "transcripts.json", "words": "words.mlf", "units": "units.mlf"}
@@ -122,12 +123,17 @@ class Job:
     stage: str
     folder: str
     inputs: dict[str, Source]
-    settings: dict[str, Any]
+    settings: Options
     seconds: float  # of the audio that it reads
 
     @property
     def key(self) -> Key:
         return self.stage, self.folder
+
+    @property
+    def work(self) -> str:
+        """The stage whose work it does, which for a part is that of the whole."""
+        return self.settings.stage if isinstance(self.settings, PartOptions) else self.stage
 
     def output(self, name: str) -> Output:
         return Output(self.stage, self.folder, name)
@@ -143,7 +149,7 @@ class JobGraph:
 
     def add(self, job: Job) -> Job:
         place = job.folder if job.stage in _NEVER_SHARED else None
-        content = repr((job.stage, place, job.inputs, sorted(job.settings.items())))
+        content = repr((job.stage, place, job.inputs, job.settings.as_dict()))
         job = self._by_content.setdefault(content, job)
         return self.jobs.setdefault(job.key, job)
 

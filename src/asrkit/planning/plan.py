@@ -1,6 +1,5 @@
 """The jobs of a run as Snakemake asks for them, and the sweep that clears the way for them."""
 
-import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -135,9 +134,8 @@ class Plan:
 
     def terms(self, job: Job) -> dict[str, Any]:
         """All that decides a job's result, beside its inputs."""
-        stages = job.stage, job.settings.get("stage", job.stage)
-        code = code_digest(*(self.modules[stage] for stage in stages))
-        return {"code": code, "settings": json.loads(json.dumps(job.settings, sort_keys=True))}
+        code = code_digest(self.modules[job.stage], self.modules[job.work])
+        return {"code": code, "settings": job.settings.as_dict()}
 
     def input(self, job: Job, name: str) -> list[str]:
         """The files of a job's input. Until they are known, it asks for a checkpoint."""

@@ -6,6 +6,7 @@ from asrkit.planning.auto import auto
 from asrkit.planning.builder import OPTIONAL_SILENCE, Builder, Step
 from asrkit.planning.choosing import finish_with_best
 from asrkit.planning.jobs import Job
+from asrkit.stages.options import Options
 
 
 def connected(build: Builder) -> Job:
@@ -26,9 +27,7 @@ def triphone(build: Builder) -> Job:
     inputs = {"system": step.systems[0], "labels": step.labels}
     labels = build.add("realign", "realigned", dict(inputs), archives=build.archives("train"))
     monophones = build.passes(step._replace(labels=labels.output("transcripts")), 2, refit=False)
-    step = build.step(
-        "clone", monophones, reads_data=False, refit=False, more={"labels": monophones.labels}
-    )
+    step = build.step("clone", monophones, Options, refit=False, more={"labels": monophones.labels})
     step = build.tie(build.passes(step, 2, refit=False), monophones, "inside_words")
     rungs = build.grow(build.passes(step, 2), build.settings.training.mixtures)
     return finish_with_best(build, rungs, "tied triphones")

@@ -6,6 +6,7 @@ from pathlib import Path
 import asrkit
 from asrkit.planning.builder import Builder
 from asrkit.planning.jobs import Job, Lineage, Output, Source, log_path
+from asrkit.stages.options import ReportOptions
 
 _TEMPLATES = Path(asrkit.__file__).parent / "report" / "templates"
 
@@ -21,15 +22,15 @@ def add_report(build: Builder, summary: Job) -> Job:
         inputs["hypotheses"] = Lineage(summary.inputs["dev"], ("tune",), "hypotheses")
         inputs["audio"] = _audio(build, "train" if build.snapshot.folds else "dev")
     jobs = build.graph.jobs.values()
-    settings = {
-        "logs": [log_path(job.key) for job in jobs],
-        "parents": {
+    settings = ReportOptions(
+        logs=[log_path(job.key) for job in jobs],
+        parents={
             job.folder: parent.folder
             for job in jobs
             if isinstance(parent := job.inputs.get("system"), Output) and "/" not in job.folder
         },
-        "templates": _templates_digest(),
-    }
+        templates=_templates_digest(),
+    )
     return build.add("report", "", inputs, settings)
 
 

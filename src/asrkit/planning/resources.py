@@ -7,6 +7,7 @@ disks and large models. Each retry doubles memory and time.
 import math
 
 from asrkit.planning.jobs import Job
+from asrkit.stages.options import FeatureOptions, TuneOptions
 
 HOUR = 3600
 MOST_THREADS = 8  # a wider job waits longer in the queue; more shards spread the work better
@@ -44,17 +45,19 @@ def megabytes(job: Job, corpus_seconds: float, threads: int, attempt: int) -> in
 
 
 def minutes(job: Job, threads: int, attempt: int, starts_up: bool = True) -> int:
-    cost = _COST.get(job.settings.get("stage", job.stage), _USUAL_COST)
+    cost = _COST.get(job.work, _USUAL_COST)
     start = START_MINUTES if starts_up else 1
     return math.ceil(start + cost * _seconds_read(job) / threads / 60) * 2 ** (attempt - 1)
 
 
 def corpus_seconds(jobs: list[Job]) -> float:
-    return sum(j.seconds for j in jobs if j.stage == "features" and j.settings["speed"] == 1)
+    return sum(
+        j.seconds for j in jobs if isinstance(j.settings, FeatureOptions) and j.settings.speed == 1
+    )
 
 
 def _seconds_read(job: Job) -> float:
     """Of the training archives, tuning reads only the utterances that are held back."""
-    if job.stage == "tune" and job.settings["folds"]:
+    if isinstance(job.settings, TuneOptions) and job.settings.folds:
         return min(job.seconds, MOST_HELD_BACK_SECONDS)
     return job.seconds

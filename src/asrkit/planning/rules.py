@@ -95,7 +95,7 @@ class Stage:
                 job.folder,
                 {name: [*map(Path, inputs[name])] for name in job.inputs},
                 {name: Path(path) for name, path in outputs.items()},
-                plan.terms(job)["settings"],
+                job.settings,
                 plan.host.threads_used(job, threads),
             )
 

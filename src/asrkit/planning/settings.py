@@ -1,6 +1,5 @@
 """The one definition of the config. `config/config.yaml` explains each setting."""
 
-from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -111,7 +110,3 @@ class Settings(Section):
         if self.grammar and self.lm:
             raise ValueError("give a grammar or a language model (lm), not both")
         return self
-
-    @property
-    def feature_values(self) -> dict[str, Any]:
-        return asdict(self.features)

@@ -12,6 +12,7 @@ from asrkit.report.mistakes import commonest_errors, confusion_matrix, speaker_e
 from asrkit.report.run_facts import setting_groups, skipped_utterances, stage_times
 from asrkit.report.utterances import worst_utterances
 from asrkit.stages.call import Call
+from asrkit.stages.options import ReportOptions
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _ENVIRONMENT = jinja2.Environment(
@@ -30,14 +31,14 @@ _ENVIRONMENT.filters |= {
 _PAGE = _ENVIRONMENT.get_template("page.html")
 
 
-def run(call: Call) -> str:
+def run(call: Call[ReportOptions]) -> str:
     summary, page = read_json(call.input("summary")), call.outputs["report"]
     parts: dict[str, Any] = {
         "summary": summary,
-        "likelihood": likelihood_chart(summary["passes"], call.settings["parents"]),
+        "likelihood": likelihood_chart(summary["passes"], call.settings.parents),
         "sizes": size_chart(summary["tried"], summary["dev"]),
         "skipped": skipped_utterances(summary["skipped"]),
-        "times": stage_times(page.parent, call.settings["logs"], summary),
+        "times": stage_times(page.parent, call.settings.logs, summary),
         "settings": setting_groups(summary["settings"]),
         "split": None,
     }

@@ -8,12 +8,13 @@ from asrkit.features.frames import Batch
 from asrkit.features.front_end import FrontEnd
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import gather_pass, write_system
+from asrkit.stages.options import PassOptions
 from asrkit.stages.tally import Measurer
 from asrkit.stages.training_data import Aligned, TrainingData
 from asrkit.training.adaptation import speaker_transforms
 
 
-def run(call: Call) -> str:
+def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
     tally = gather_pass(call, _measurer(data))
     transforms = {name: own.astype(np.float32) for name, own in sorted(tally.by_owner.items())}
@@ -21,7 +22,7 @@ def run(call: Call) -> str:
     return write_system(call, system, tally)
 
 
-def measurer(call: Call) -> Measurer:
+def measurer(call: Call[PassOptions]) -> Measurer:
     return _measurer(TrainingData(call))
 
 

@@ -16,11 +16,12 @@ from asrkit.formats.dictionary import Lexicon
 from asrkit.formats.files import read_json, write_json
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
+from asrkit.stages.options import AuditOptions
 from asrkit.stages.tally import Measurer, Tally, gather
 from asrkit.stages.transcripts import read_transcripts
 
 
-def run(call: Call) -> str:
+def run(call: Call[AuditOptions]) -> str:
     tally = gather(call, measurer(call))
     doubts = dict(sorted(tally.rows.items()))
     write_json(call.outputs["doubts"], doubts)
@@ -31,7 +32,7 @@ def run(call: Call) -> str:
     return line
 
 
-def measurer(call: Call) -> Measurer:
+def measurer(call: Call[AuditOptions]) -> Measurer:
     folder = call.input("model").with_name("final")
     recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
     references = read_json(call.input("references")) if call.inputs.get("references") else {}
@@ -41,7 +42,7 @@ def measurer(call: Call) -> Measurer:
     if counts is None:
         counts = _marked_frames(recognizer.system, transcripts)
     auditor = Auditor(
-        recognizer.system, _commonest_first(transcripts), counts, call.settings["copies"]
+        recognizer.system, _commonest_first(transcripts), counts, call.settings.copies
     )
 
     def measure(chunk: Chunk) -> Tally:

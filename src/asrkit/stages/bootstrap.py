@@ -11,6 +11,7 @@ from asrkit.features.qualifiers import loudness
 from asrkit.graphs.states import Topologies
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import write_system
+from asrkit.stages.options import PassOptions
 from asrkit.stages.tally import chunks_of
 from asrkit.stages.transcripts import read_transcripts
 from asrkit.training.long_recordings import Ends, train_from_ends, with_quiet_silence
@@ -19,9 +20,9 @@ MOST_RECORDINGS = 20
 FEWEST_FRAMES = 2
 
 
-def run(call: Call) -> str:
+def run(call: Call[PassOptions]) -> str:
     system, transcripts = load_system(call.input("system")), read_transcripts(call.input("labels"))
-    rows = transcripts.trained_on(call.settings["leave_out"])
+    rows = transcripts.trained_on(call.settings.leave_out)
     every = (
         Ends.of(rows[name].words, features)
         for chunk in chunks_of(call, rows)

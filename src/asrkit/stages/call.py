@@ -6,18 +6,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 from asrkit.formats.files import write_json
 
+Settings_co = TypeVar("Settings_co", covariant=True)  # a class of `options`
+
 
 @dataclass(frozen=True)
-class Call:
+class Call(Generic[Settings_co]):
     stage: str
     name: str  # the job's folder, within the results
     inputs: dict[str, list[Path]]
     outputs: dict[str, Path]
-    settings: dict[str, Any]
+    settings: Settings_co
     threads: int
 
     def input(self, name: str) -> Path:

@@ -8,6 +8,7 @@ from asrkit.formats.files import read_json, write_json, write_text
 from asrkit.scoring.scores import percent
 from asrkit.scoring.significance import confidence_interval, paired_p_value
 from asrkit.stages.call import Call
+from asrkit.stages.options import CompareOptions
 
 _MEASURES = ("dev", "test", "folds")
 _COLUMNS = ("variant", "data", "word_error_rate", "low", "high", "errors", "words", "p_value")
@@ -26,8 +27,8 @@ class _Outcome(NamedTuple):
 Outcomes = dict[str, _Outcome]  # by utterance
 
 
-def run(call: Call) -> str:
-    names, rows = call.settings["variants"], []
+def run(call: Call[CompareOptions]) -> str:
+    names, rows = call.settings.variants, []
     for measure in _MEASURES:
         outcomes = [_outcomes(call, measure, name) for name in names]
         rows += [
@@ -41,10 +42,10 @@ def run(call: Call) -> str:
     return f"{call.outputs['table'].name}\n\n{table}"
 
 
-def _outcomes(call: Call, measure: str, variant: str) -> Outcomes:
+def _outcomes(call: Call[CompareOptions], measure: str, variant: str) -> Outcomes:
     """Folds are pooled: each utterance is tested in one."""
     outcomes: Outcomes = {}
-    for index, owner in enumerate(call.settings["owners"].get(measure, ())):
+    for index, owner in enumerate(call.settings.owners.get(measure, ())):
         if owner != variant:
             continue
         scores, references = (call.inputs[measure + end][index] for end in ("", "_references"))

@@ -3,20 +3,21 @@
 from asrkit.formats.files import read_json, write_json
 from asrkit.scoring.selection import choose, p_value, reason
 from asrkit.stages.call import Call
+from asrkit.stages.options import DecideOptions
 
 _SHOWN = ("model", "title", "gaussians", "errors", "word_error_rate", "interval")
 
 
-def run(call: Call) -> str:
+def run(call: Call[DecideOptions]) -> str:
     scores = [read_json(path) for path in call.inputs["scores"]]
-    choice = choose(scores, call.settings["rule"])
+    choice = choose(scores, call.settings.rule)
     chosen = scores[choice]
-    why = reason(scores, call.settings["rule"])
+    why = reason(scores, call.settings.rule)
     candidates = [
         {key: each[key] for key in _SHOWN} | {"p_value": p_value(each, chosen)} for each in scores
     ]
     decision = {
-        "question": call.settings["question"],
+        "question": call.settings.question,
         "choice": choice,
         "chosen": chosen["model"],
         "reason": why,

@@ -12,21 +12,21 @@ from asrkit.features.augmentation import augmented
 from asrkit.features.batches import read_batch
 from asrkit.features.extraction import resample, speech_of_each
 from asrkit.features.pauses import Cuts
-from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import Audio, read_audio
 from asrkit.formats.files import read_json, replacing, write_json
 from asrkit.parallel import ordered_map
 from asrkit.progress import Progress
 from asrkit.stages.archives import VALUE
 from asrkit.stages.call import Call
+from asrkit.stages.options import FeatureOptions
 from asrkit.training.chunks import chunk_ranges
 
 BATCH_SECONDS = 130  # about 4 MB of samples at 16 kHz
 
 
-def run(call: Call) -> str:
-    settings = FeatureSettings(**call.settings["features"])
-    rate, speed = call.settings["rate"], call.settings["speed"]
+def run(call: Call[FeatureOptions]) -> str:
+    settings = call.settings.features
+    rate, speed = call.settings.rate, call.settings.speed
     rows = read_json(call.input("audio"))
 
     def read(row: list) -> Audio:

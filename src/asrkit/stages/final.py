@@ -15,11 +15,12 @@ from asrkit.graphs.spelling import BOUNDARY
 from asrkit.stages.call import Call
 from asrkit.stages.members import assemble
 from asrkit.stages.model_outputs import write_for_htk
+from asrkit.stages.options import DecodingOptions
 
 _HTK_BOUNDARY = "!SILENCE"
 
 
-def run(call: Call) -> str:
+def run(call: Call[DecodingOptions]) -> str:
     recognizer = assemble(call, load_task(call.input("task")))
     target = call.outputs["checksums"].with_name("final")
     with replacing_folder(target) as folder:

@@ -12,6 +12,7 @@ from asrkit.models.tying import tie_states
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import write_system
+from asrkit.stages.options import PassOptions
 from asrkit.stages.tally import map_chunks
 from asrkit.stages.transcripts import read_transcripts
 from asrkit.training.flat_start import GlobalMoments, flat_start, with_variance_floor
@@ -20,15 +21,15 @@ SILENCE_JUMP = 0.2  # from its first state to its last, and back
 PAUSE_SKIP = 0.3
 
 
-def run(call: Call) -> str:
+def run(call: Call[PassOptions]) -> str:
     system = flat_system(call)
     return write_system(call, replace(system, models=_with_silence_edits(system.models)))
 
 
-def flat_system(call: Call) -> System:
+def flat_system(call: Call[PassOptions]) -> System:
     """The prototypes, with the mean and variance of all the data, and the variance floor."""
     system = load_system(call.input("system"))
-    wanted = read_transcripts(call.input("labels")).trained_on(call.settings["leave_out"])
+    wanted = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
     front_end = system.front_end
     moments = _global_moments(call, front_end, wanted)
     models = flat_start(system.models, moments.mean, moments.variance)
@@ -36,11 +37,11 @@ def flat_system(call: Call) -> System:
         front_end = replace(front_end, mean=moments.mean, variance=moments.variance)
         moments = _global_moments(call, front_end, wanted)
         models = flat_start(models, moments.mean, moments.variance)
-    models = with_variance_floor(models, moments.variance, call.settings["variance_floor"])
+    models = with_variance_floor(models, moments.variance, call.settings.variance_floor)
     return replace(system, models=models, front_end=front_end)
 
 
-def _global_moments(call: Call, front_end: FrontEnd, wanted: Rows) -> GlobalMoments:
+def _global_moments(call: Call[PassOptions], front_end: FrontEnd, wanted: Rows) -> GlobalMoments:
     def of_chunk(chunk: Chunk) -> GlobalMoments:
         return GlobalMoments.of(front_end.apply(chunk.read()).values)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import gather_pass, write_system
+from asrkit.stages.options import LdaOptions
 from asrkit.stages.tally import Measurer
 from asrkit.stages.training_data import Aligned, TrainingData
 from asrkit.training.transforms import estimate_lda, in_new_space
@@ -13,10 +14,10 @@ from asrkit.training.transforms import estimate_lda, in_new_space
 DIMENSIONS = 40
 
 
-def run(call: Call) -> str:
+def run(call: Call[LdaOptions]) -> str:
     data = TrainingData(call)
     system, models = data.system, data.system.models
-    tally = gather_pass(call, _measurer(data, call.settings["splice"]))
+    tally = gather_pass(call, _measurer(data, call.settings.splice))
     counts, sums = tally.sums["counts"], tally.sums["sums"]
     state_counts, state_sums = (
         np.add.reduceat(each, models.state_start[:-1]) for each in (counts, sums)
@@ -24,15 +25,13 @@ def run(call: Call) -> str:
     matrix = estimate_lda(state_counts, state_sums, tally.sums["scatter"], DIMENSIONS)
     means = sums @ matrix.T / np.maximum(counts, 1e-3)[:, None]
     # The projection gives each state a variance of about 1, until the next pass measures it.
-    models = in_new_space(
-        models, counts, means, np.ones_like(means), call.settings["variance_floor"]
-    )
-    front_end = replace(system.front_end, splice=call.settings["splice"], matrix=matrix)
+    models = in_new_space(models, counts, means, np.ones_like(means), call.settings.variance_floor)
+    front_end = replace(system.front_end, splice=call.settings.splice, matrix=matrix)
     return write_system(call, replace(system, models=models, front_end=front_end), tally)
 
 
-def measurer(call: Call) -> Measurer:
-    return _measurer(TrainingData(call), call.settings["splice"])
+def measurer(call: Call[LdaOptions]) -> Measurer:
+    return _measurer(TrainingData(call), call.settings.splice)
 
 
 def _measurer(data: TrainingData, splice: int) -> Measurer:

@@ -10,13 +10,14 @@ from asrkit.decoding.tuning import starting_weights
 from asrkit.formats.files import read_json
 from asrkit.models.transitions import with_costly_skips
 from asrkit.stages.call import Call
+from asrkit.stages.options import DecodingOptions
 
 # A long chain of states cannot fit a word that is said fast. Skips that were trained would be
 # taken too readily, so they are added for recognition alone.
 LONG_MODEL_STATES, SKIP_PROBABILITY = 7, 3e-7
 
 
-def assemble(call: Call, task: Task, lane: int = 0) -> Recognizer:
+def assemble(call: Call[DecodingOptions], task: Task, lane: int = 0) -> Recognizer:
     """A member's inputs are its systems in each lane, and the dev scores that hold its weights."""
     settings, members = call.settings, []
     for role in "main", "partner":
@@ -25,7 +26,7 @@ def assemble(call: Call, task: Task, lane: int = 0) -> Recognizer:
         )
         if systems:
             weights, _ = starting_weights(
-                task.network, settings["insertion_penalty"], settings["lm_weight"]
+                task.network, settings.insertion_penalty, settings.lm_weight
             )
             if scores:
                 weights = Weights(**read_json(scores[0])["weights"])
@@ -36,7 +37,7 @@ def assemble(call: Call, task: Task, lane: int = 0) -> Recognizer:
                     _load(adapted[lane]) if adapted else None,
                 )
             )
-    return Recognizer(tuple(members), task, settings["beam"])
+    return Recognizer(tuple(members), task, settings.beam)
 
 
 def _load(path: Path) -> System:

@@ -6,13 +6,14 @@ import numpy as np
 
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import gather_pass, write_system
+from asrkit.stages.options import PassOptions
 from asrkit.stages.tally import Measurer
 from asrkit.stages.training_data import Aligned, TrainingData
 from asrkit.training.adaptation import transform_statistics
 from asrkit.training.transforms import RowStatistics, estimate_mllt, in_new_space
 
 
-def run(call: Call) -> str:
+def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
     system, models = data.system, data.system.models
     tally = gather_pass(call, _measurer(data))
@@ -24,14 +25,14 @@ def run(call: Call) -> str:
         sums["counts"],
         models.means[models.component_mean] @ matrix.T,
         models.variances[models.component_variance],
-        call.settings["variance_floor"],
+        call.settings.variance_floor,
     )
     before = system.front_end.matrix
     front_end = replace(system.front_end, matrix=matrix if before is None else matrix @ before)
     return write_system(call, replace(system, models=models, front_end=front_end), tally)
 
 
-def measurer(call: Call) -> Measurer:
+def measurer(call: Call[PassOptions]) -> Measurer:
     return _measurer(TrainingData(call))
 
 

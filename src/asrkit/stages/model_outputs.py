@@ -11,6 +11,7 @@ from asrkit.formats.hmmdefs.writing import write_models
 from asrkit.formats.lists import write_model_list
 from asrkit.formats.model_set import ModelSet
 from asrkit.stages.call import Call
+from asrkit.stages.options import Options, PassOptions
 from asrkit.stages.tally import Measurer, Tally, gather
 
 # An archive's index holds the digest of its values, and parts exist only on a cluster.
@@ -18,7 +19,7 @@ _UNRECORDED_INPUTS = ("values", "parts")
 _SKIPPED_SHOWN = 20
 
 
-def write_system(call: Call, system: System, tally: Tally | None = None) -> str:
+def write_system(call: Call[Options], system: System, tally: Tally | None = None) -> str:
     """`tally` is that of a pass over the data. Returns a line that describes the result."""
     models = system.models
     record: dict[str, Any] = {
@@ -39,7 +40,7 @@ def write_system(call: Call, system: System, tally: Tally | None = None) -> str:
     }
     save_system(call.outputs["system"], system)
     write_for_htk(call.outputs["hmmdefs"], call.outputs["hmmlist"], models)
-    provenance = {"asrkit": __version__, "settings": call.settings, "inputs": digests}
+    provenance = {"asrkit": __version__, "settings": call.settings.as_dict(), "inputs": digests}
     write_json(call.outputs["record"], record | provenance)
     return line
 
@@ -49,8 +50,8 @@ def write_for_htk(definitions: Path, listing: Path, models: ModelSet) -> None:
     write_model_list(listing, {name: models.hmms[hmm].name for name, hmm in models.names.items()})
 
 
-def gather_pass(call: Call, measurer: Measurer) -> Tally:
-    return check_skipped(gather(call, measurer), call.settings["max_skipped"])
+def gather_pass(call: Call[PassOptions], measurer: Measurer) -> Tally:
+    return check_skipped(gather(call, measurer), call.settings.max_skipped)
 
 
 def check_skipped(tally: Tally, max_skipped: float) -> Tally:

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import gather_pass, write_system
+from asrkit.stages.options import PassOptions
 from asrkit.stages.tally import Measurer
 from asrkit.stages.training_data import TrainingData
 from asrkit.training.statistics import Statistics
 from asrkit.training.update import UpdateOptions, update_models
 
 
-def run(call: Call) -> str:
+def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
     tally = gather_pass(call, _measurer(data))
     statistics = Statistics(**tally.sums)
@@ -21,7 +22,7 @@ def run(call: Call) -> str:
     return write_system(call, system, tally)
 
 
-def measurer(call: Call) -> Measurer:
+def measurer(call: Call[PassOptions]) -> Measurer:
     return _measurer(TrainingData(call))
 
 
@@ -33,10 +34,10 @@ def _measurer(data: TrainingData) -> Measurer:
     )
 
 
-def update_options(call: Call) -> UpdateOptions:
+def update_options(call: Call[PassOptions]) -> UpdateOptions:
     return UpdateOptions(
         min_frames=2,
-        variance_prior_frames=call.settings["variance_prior_frames"],
+        variance_prior_frames=call.settings.variance_prior_frames,
         min_weight=1e-4,
         min_transition=1e-3,
     )

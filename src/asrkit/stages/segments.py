@@ -11,13 +11,16 @@ from asrkit.decoding.system import System
 from asrkit.errors import InputError
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import check_skipped, write_system
+from asrkit.stages.options import PassOptions
 from asrkit.stages.reestimate import update_options
 from asrkit.stages.tally import Tally, chunks_of
 from asrkit.stages.transcripts import read_transcripts
 from asrkit.training.segments import Converged
 
 
-def train_on_segments(call: Call, system: System, train: Callable[..., Converged]) -> str:
+def train_on_segments(
+    call: Call[PassOptions], system: System, train: Callable[..., Converged]
+) -> str:
     models, tally = system.models, Tally({"totals": np.zeros(3)})
     marked = _marked_segments(call, system)
     for unit in system.models.names:
@@ -32,12 +35,12 @@ def train_on_segments(call: Call, system: System, train: Callable[..., Converged
         tally.rows |= {names[index]: why for index, why in converged.skipped.items()}
         used = len(segments) - len(converged.skipped)
         tally.sums["totals"] += [converged.log_likelihoods[-1] * used, converged.frames, used]
-    check_skipped(tally, call.settings["max_skipped"])
+    check_skipped(tally, call.settings.max_skipped)
     return write_system(call, replace(system, models=models), tally)
 
 
-def _marked_segments(call: Call, system: System) -> dict[str, dict[str, np.ndarray]]:
-    rows = read_transcripts(call.input("labels")).trained_on(call.settings["leave_out"])
+def _marked_segments(call: Call[PassOptions], system: System) -> dict[str, dict[str, np.ndarray]]:
+    rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
     front_end = system.front_end
     marked: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     for chunk in chunks_of(call, rows):

@@ -8,15 +8,16 @@ from asrkit.decoding.system import load_system
 from asrkit.models.mixtures import drop_components, split_mixtures
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import write_system
+from asrkit.stages.options import SplitOptions
 
 COLLAPSED_SHARE = 1 / 8  # of the frames that a Gaussian should have
 
 
-def run(call: Call) -> str:
+def run(call: Call[SplitOptions]) -> str:
     system = load_system(call.input("system"))
-    models, counts, needed = system.models, system.counts, call.settings["frames_per_gaussian"]
+    models, counts, needed = system.models, system.counts, call.settings.frames_per_gaussian
     assert counts is not None
-    targets = np.full(models.state_count, call.settings["mixtures"])
+    targets = np.full(models.state_count, call.settings.mixtures)
     if needed:
         affordable = np.bincount(models.component_state, counts) // needed
         targets = np.minimum(targets, affordable.astype(int))

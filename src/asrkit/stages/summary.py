@@ -5,13 +5,14 @@ from typing import Any
 from asrkit import __version__
 from asrkit.formats.files import read_json, write_json
 from asrkit.stages.call import Call
+from asrkit.stages.options import SummaryOptions
 from asrkit.stages.scores import as_line
 
 _OF_PASSES = ("model", "stage", "states", "gaussians", "log_likelihood", "utterances_used")
 _DETAILS = ("utterance_errors", "utterance_words", "confusions")
 
 
-def run(call: Call) -> str:
+def run(call: Call[SummaryOptions]) -> str:
     def read(name: str) -> list[Any]:
         return [read_json(path) for path in call.inputs.get(name, ())]
 
@@ -26,7 +27,7 @@ def run(call: Call) -> str:
             )
     summary = {
         "asrkit": __version__,
-        "recipe": call.settings["settings"]["recipe"],
+        "recipe": call.settings.settings["recipe"],
         "test": test,
         "dev": dev,
         "model": read_json(model / "model.json"),
@@ -40,7 +41,7 @@ def run(call: Call) -> str:
         "utterances_skipped": len(skipped),
         "skipped": skipped,
         "doubtful_transcripts": doubts,
-        "settings": call.settings["settings"],
+        "settings": call.settings.settings,
     }
     write_json(call.outputs["summary"], summary)
     line = (

@@ -6,16 +6,17 @@ from asrkit.decoding.model_folder import save_task
 from asrkit.decoding.tasks import task_network
 from asrkit.formats.files import read_json
 from asrkit.stages.call import Call
+from asrkit.stages.options import TaskOptions
 from asrkit.stages.transcripts import read_transcripts
 
 
-def run(call: Call) -> str:
+def run(call: Call[TaskOptions]) -> str:
     description = read_json(call.input("description"))
     kind, lexicon = description["kind"], lexicon_from_json(description["lexicon"])
     source = call.input("source") if "source" in call.inputs else None
     text = []
     if kind == "bigram":
-        rows = read_transcripts(call.input("labels")).trained_on(call.settings["leave_out"])
+        rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
         text = [row.words for row in rows.values()]
     save_task(call.outputs["task"], Task(task_network(kind, source, lexicon, text), lexicon))
     return f"{kind} over {len(lexicon):,} words"

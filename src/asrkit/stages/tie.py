@@ -13,16 +13,17 @@ from asrkit.models.questions import base_phone, derive_questions, position_quest
 from asrkit.ragged import run_starts
 from asrkit.stages.call import Call
 from asrkit.stages.model_outputs import gather_pass, write_system
+from asrkit.stages.options import TieOptions
 from asrkit.stages.tally import Measurer
 from asrkit.stages.training_data import Aligned, TrainingData
 from asrkit.training.statistics import class_moments
 
 
-def run(call: Call) -> str:
+def run(call: Call[TieOptions]) -> str:
     data, settings = _data(call), call.settings
     tally = gather_pass(call, _measurer(data))
     moments = dict(sorted(tally.by_owner.items()))
-    questions = [Question(name, tuple(patterns)) for name, patterns in settings["questions"]]
+    questions = [Question(name, tuple(patterns)) for name, patterns in settings.questions]
     questions = questions or _derived_questions(moments)
     if data.spelling.contexts == "across_words":
         questions += position_questions()
@@ -33,20 +34,20 @@ def run(call: Call) -> str:
         names,
         *_unpacked(np.concatenate([moments[name] for name in names])),
         questions,
-        sorted({*names, *_other_contexts(data, settings["leave_out"])}),
-        min_occupancy=settings["min_frames"],
-        min_gain=settings["min_gain"],
-        max_states=settings["max_states"],
+        sorted({*names, *_other_contexts(data, settings.leave_out)}),
+        min_occupancy=settings.min_frames,
+        min_gain=settings.min_gain,
+        max_states=settings.max_states,
     )
     return write_system(call, System(models, data.system.front_end, data.spelling, trees), tally)
 
 
-def measurer(call: Call) -> Measurer:
+def measurer(call: Call[TieOptions]) -> Measurer:
     return _measurer(_data(call))
 
 
-def _data(call: Call) -> TrainingData:
-    return TrainingData(call, contexts=call.settings["contexts"])
+def _data(call: Call[TieOptions]) -> TrainingData:
+    return TrainingData(call, contexts=call.settings.contexts)
 
 
 def _measurer(data: TrainingData) -> Measurer:

@@ -19,6 +19,7 @@ from asrkit.search.posteriors import Posteriors
 from asrkit.stages.archives import VALUE, Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.memory import Value, remembered
+from asrkit.stages.options import PassOptions
 from asrkit.stages.tally import Measurer, Tally
 from asrkit.stages.transcripts import read_transcripts
 from asrkit.training.statistics import Accumulator
@@ -36,17 +37,17 @@ class Aligned(NamedTuple):
 
 
 class TrainingData:
-    def __init__(self, call: Call, contexts: Contexts | None = None) -> None:
+    def __init__(self, call: Call[PassOptions], contexts: Contexts | None = None) -> None:
         """With other `contexts`, a context that has no model takes that of its phone."""
         self.system = load_system(call.input("system"))
         self.transcripts = read_transcripts(call.input("labels"))
-        self.rows = self.transcripts.trained_on(call.settings["leave_out"])
+        self.rows = self.transcripts.trained_on(call.settings.leave_out)
         spelling = self.system.spelling
         self.spelling = replace(spelling, contexts=contexts or spelling.contexts)
         self.lexicon = self.spelling.lexicon(self.transcripts.lexicon)
         self.accumulator = Accumulator(self.system.models)
         self._feature_bytes = sum(path.stat().st_size for path in call.inputs.get("values", ()))
-        self._beams = [*call.settings["beams"], math.inf]
+        self._beams = [*call.settings.beams, math.inf]
 
     def measurer(self, sums_of: Callable[[Aligned], Sums], by_owner: bool = False) -> Measurer:
         """The tally also has the `totals` of the pass, and a row for each skipped utterance.

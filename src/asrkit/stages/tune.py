@@ -17,6 +17,7 @@ from asrkit.search.hypothesis import Hypothesis
 from asrkit.stages.archives import Chunk
 from asrkit.stages.call import Call
 from asrkit.stages.members import assemble
+from asrkit.stages.options import TuneOptions
 from asrkit.stages.scores import as_line, describe, score_against
 from asrkit.stages.tally import chunks_of
 from asrkit.stages.transcripts import read_transcripts
@@ -24,7 +25,7 @@ from asrkit.stages.transcripts import read_transcripts
 Heard = dict[str, Hypothesis]
 
 
-def run(call: Call) -> str:
+def run(call: Call[TuneOptions]) -> str:
     settings, references = call.settings, read_json(call.input("references"))
     lanes = [
         assemble(call, load_task(task), lane) for lane, task in enumerate(call.inputs["tasks"])
@@ -35,7 +36,7 @@ def run(call: Call) -> str:
     has_strings = any(len(words) > 1 for words, _ in references.values())
     if has_strings and not call.inputs.get("main_scores"):
         _, free = starting_weights(
-            recognizer.task.network, settings["insertion_penalty"], settings["lm_weight"]
+            recognizer.task.network, settings.insertion_penalty, settings.lm_weight
         )
     chunks = [(own, chunk) for lane, own in enumerate(lanes) for chunk in _chunks(call, lane)]
     listeners = [_listener(own, chunk, bool(free)) for own, chunk in chunks]
@@ -56,7 +57,7 @@ def run(call: Call) -> str:
     models = [(member.adapted or member.independent).models for member in recognizer.members]
     record = {
         "model": call.name,
-        "title": settings["title"],
+        "title": settings.title,
         "states": sum(each.state_count for each in models),
         "gaussians": sum(len(each.component_weight) for each in models),
         "weights": asdict(best),
@@ -77,8 +78,8 @@ def run(call: Call) -> str:
     return f"dev: {as_line(described)}"
 
 
-def _chunks(call: Call, lane: int) -> list[Chunk]:
-    if not call.settings["folds"]:
+def _chunks(call: Call[TuneOptions], lane: int) -> list[Chunk]:
+    if not call.settings.folds:
         return chunks_of(call, None)
     return chunks_of(call, read_transcripts(call.input("labels")).held_back(lane))
 
