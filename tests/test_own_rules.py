@@ -10,6 +10,7 @@ from projects import CONFIG, Project, contents, differences, models
 
 from asrkit.bundled import ROOT, SNAKEFILE
 from asrkit.formats.mlf import read_mlf
+from asrkit.planning.jobs import OUTPUTS
 
 ADDED_RULE, MODULE = re.findall(
     r"```python\n(.*?)```", (ROOT / "docs/own-rules.md").read_text(), re.DOTALL
@@ -158,3 +159,15 @@ def test_plain_snakemake_prints_a_line_a_job_and_ends_on_the_result(finished):
     assert len(lines) == len(ran.jobs) + ran.has_imported
     assert "word errors" in lines[-2]
     assert lines[-1].endswith("results/report.html")
+
+
+def test_rules_show_the_files_that_the_plan_expects():
+    text = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
+    for stage, files in OUTPUTS.items():
+        outputs = re.search(rf"(?s)\n(?:rule|checkpoint) {stage}:.*?output:(.*?)log:", text)[1]
+        assert dict(re.findall(r'(\w+)=[\w(\s]*"[^"]*?([\w.]+)"', outputs)) == files
+
+
+def test_named_targets_of_a_module(finished):
+    shutil.rmtree(finished.results / "hmm2")
+    assert run(finished, USING, "asr_hmm3").jobs == {"hmm2/reestimate", "hmm3/split"}

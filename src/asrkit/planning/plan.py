@@ -48,7 +48,7 @@ class Plan:
         self.host, self._checkpoints = Host(workflow), checkpoints
         self.modules: dict[str, str] = {}  # of each stage, as its rule names it
         self.graph, self._has_begun, self._is_used = JobGraph({}), False, False
-        self._seen: set[Key] = set()
+        self._told: dict[Key, bool] = {}  # of the jobs that Snakemake has asked for
         with reported():
             self.run = self._read(config)
         self.is_scattered = bool(self.run.settings.scatter)
@@ -191,12 +191,12 @@ class Plan:
 
     def declare(self, key: Key, is_sound: bool, more: tuple[str, ...] = ()) -> None:
         """Tells Snakemake whether a job must run. In a new folder it sees that by itself."""
-        if self.host.is_main_process:
+        if self.host.is_main_process and self._told.get(key) != is_sound:
             paths = [str(self.results / name) for name in (*output_paths(key), *more)]
             self.host.force(paths, self._is_used and not is_sound)
-            if key not in self._seen:
-                self._seen.add(key)
+            if key not in self._told:
                 self.host.drop_wrong_notes(paths)
+            self._told[key] = is_sound
 
     def begin(self) -> None:
         """Takes charge of the results, when Snakemake first asks for one of asrkit's jobs."""
@@ -245,7 +245,7 @@ class Plan:
         """Deletes the sizes and designs that an earlier run tried and this one does not reach."""
         folder, wanted = self.run.folder, [*self.run.targets, ALIGNMENTS]
         needed = {job.key for job in self.graph.needed_by([*wanted], self.ledger.read)}
-        unchosen = (folder.receipts.started() & self.graph.jobs.keys()) - needed - self._seen
+        unchosen = (folder.receipts.started() & self.graph.jobs.keys()) - needed - {*self._told}
         folder.set_aside_edited(unchosen)
         folder.discard(unchosen)
         self.ledger.current -= unchosen

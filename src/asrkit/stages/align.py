@@ -50,8 +50,9 @@ def measurer(call: Call) -> Measurer:
         said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
         known = [[word for word in words if word in lexicon] for words in said]
         paths, tally = recognizer.align(chunk.read(), known, lexicon), Tally()
-        for name, words, path in zip(chunk.ids, said, paths, strict=True):
-            timed = timed_words(path, front_end)
+        timelines = chunk.timelines(front_end)
+        for name, words, path, timeline in zip(chunk.ids, said, paths, timelines, strict=True):
+            timed = timed_words(path, timeline)
             if unknown := [word for word in words if word not in lexicon]:
                 tally.rows[name] = f"the model cannot say {' '.join(unknown)}"
             elif path is None and words:

@@ -41,7 +41,7 @@ def run(call: Call[SummaryOptions]) -> str:
         "utterances_skipped": len(skipped),
         "skipped": skipped,
         "doubtful_transcripts": doubts,
-        "settings": call.settings.settings,
+        "settings": call.settings.as_dict()["settings"],
     }
     write_json(call.outputs["summary"], summary)
     line = (
