@@ -2,11 +2,14 @@
 
 import json
 import re
+from itertools import chain
 from pathlib import Path
 
 import pytest
 import yaml
 from projects import Project, contents, differences, models
+from snakemake.executors.local import Executor
+from snakemake.workflow import Workflow
 
 from asrkit.bundled import ROOT, SNAKEFILE
 from asrkit.planning import resources
@@ -58,6 +61,30 @@ def test_steps_that_are_not_scattered_are_grouped_on_a_cluster_alone(project):
     project.configure(scatter=False)
     assert "Group job training" in project.snakemake("hmm2", "-n", *SCATTERING).output
     assert "Group job" not in project.snakemake("hmm2", "-n").output
+
+
+def _run_groups_in_this_process():
+    """Snakemake forms groups only for a cluster, where each step would start a process."""
+
+    def run_in_order(executor, group):
+        for job in chain.from_iterable(group.toposorted):
+            executor.run_single_job(job).result()
+
+    Workflow.non_local_exec_or_dryrun = True
+    Executor.run_group_job = run_in_order
+
+
+@pytest.mark.parametrize("recipe", ["connected", "auto"])
+def test_groups_end_at_each_choice(tmp_path, recipe):
+    project = Project(tmp_path).create(f2="dev")
+    training, auto = {"passes": 1, "mixtures": [6]}, {"speeds": [1.1], "adapt": False}
+    project.configure(recipe=recipe, scatter=False, shards=1, training=training, auto=auto)
+    options = "--cores", "8", *SCATTERING
+    ran = project.snakemake(*options, prepare=_run_groups_in_this_process)
+    assert "Group job results" in ran.output
+    assert "report" in ran.jobs
+    project.write_rows(project.rows()[:-1])
+    assert "report" in project.snakemake(*options, prepare=_run_groups_in_this_process).jobs
 
 
 @pytest.mark.parametrize(

@@ -108,20 +108,17 @@ class Import:
         if not self.is_current:
             names = [CONTENTS.path, *file_places(self.snapshots).values()]
             self._receipts.write(CONTENTS.key, digest_of(self.terms), {}, names)
+            self.is_current = True
         return said
 
-    def renew(self) -> None:
-        """Runs at once if no file would get new content, since no job would then ask for it.
-
-        So inputs that were only touched or moved are not read again by every later run.
-        """
+    @property
+    def adds_nothing(self) -> bool:
+        """Whether its files already hold what it gives, as after a touch or a move."""
         receipt = self._receipts.read(CONTENTS.key)
-        if not self._reader or not receipt.files or self._receipts.changed(CONTENTS.key, receipt):
-            return
-        with suppress(TypeError):  # another version's snapshots
-            if file_places(self.snapshots).items() <= file_places(self._saved()).items():
-                self.run()
-                self.is_current = True
+        if receipt.files and not self._receipts.changed(CONTENTS.key, receipt):
+            with suppress(TypeError):  # another version's snapshots
+                return file_places(self.snapshots).items() <= file_places(self._saved()).items()
+        return False
 
     def _write(self) -> str:
         """Writes the files, and lets go of their content, which grows with the corpus."""

@@ -143,6 +143,9 @@ class Plan:
         while True:
             self.declare(job.key, job.key in self.ledger.current or job.key in self.ledger.waiting)
             try:
+                if job.stage in MODEL_STAGES and self.group("training"):
+                    # A group cannot span a choice, so a step behind one names no input yet.
+                    self.graph.needed_by([*job.inputs.values()], self.ledger.read)
                 files = self.ledger.input(job, name)
                 break
             except Undecided as choice:
@@ -212,15 +215,24 @@ class Plan:
                 host.drop_dead_locks({str(self.results / name) for name in names})
                 host.prepare_execution(self.results)
                 folder.set_aside_edited(folder.receipts.started())
-                if self.is_planned:
-                    self.run.corpus.renew()
-                else:
+                if not self.is_planned:
                     self.run.freeze()
+                elif self._imports_at_once():
+                    self.run.corpus.run()
                 if not (host.is_module or host.is_on_cluster or host.is_verbose):
                     show_briefly({*OUTPUTS, *self.models})
             if self.is_planned:
                 self._sweep()
         self._has_begun = True
+
+    def _imports_at_once(self) -> bool:
+        """Whether the corpus that was just read is written now, and not by the rule's job.
+
+        No job would ask for an import that adds nothing, so every later run would read the corpus
+        again. On a cluster the job would read it a second time, in a process of its own.
+        """
+        corpus = self.run.corpus
+        return not corpus.is_current and (self.host.is_on_cluster or corpus.adds_nothing)
 
     def _sweep(self) -> None:
         """Deletes what is out of date or no longer planned. Only a real run does."""
