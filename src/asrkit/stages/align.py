@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from asrkit.decoding.model_folder import LEXICON, load_model
+from asrkit.decoding.model_folder import load_model
 from asrkit.decoding.results import Phone, Word, timed_words
-from asrkit.decoding.vocabulary import Vocabulary, speakable
+from asrkit.decoding.vocabulary import speakable
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.labels import TIME_UNITS_PER_SECOND, Label
 from asrkit.formats.mlf import write_mlf
 from asrkit.stages.archives import Chunk
+from asrkit.stages.audit import sayable
 from asrkit.stages.call import Call
 from asrkit.stages.tally import Measurer, Tally, gather
 from asrkit.stages.transcripts import read_transcripts
@@ -35,16 +36,15 @@ def run(call: Call) -> str:
 def measurer(call: Call) -> Measurer:
     folder = call.input("model").with_name("final")
     recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
-    front_end, whole = recognizer.system.front_end, folder / LEXICON
+    front_end = recognizer.system.front_end
     others = {
         name: words
         for path in call.inputs["references"]
         for name, (words, _) in read_json(path).items()
         if name not in transcripts.rows
     }
-    vocabulary = Vocabulary(transcripts.lexicon, whole if whole.exists() else None, None)
-    found = vocabulary.look_up(word for words in others.values() for word in words)
-    lexicon = speakable(recognizer.system, transcripts.lexicon | found)
+    found = sayable(recognizer, folder, {word for words in others.values() for word in words})
+    lexicon = found | speakable(recognizer.system, transcripts.lexicon)
 
     def measure(chunk: Chunk) -> Tally:
         said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]

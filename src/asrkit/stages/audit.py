@@ -37,7 +37,7 @@ def measurer(call: Call[AuditOptions]) -> Measurer:
     recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
     references = read_json(call.input("references")) if call.inputs.get("references") else {}
     dev = {name: words for name, (words, _) in references.items()}
-    dev_lexicon = _look_up(recognizer, folder, {*chain.from_iterable(dev.values())})
+    dev_lexicon = sayable(recognizer, folder, {*chain.from_iterable(dev.values())})
     counts = load_system(call.input("main")).counts
     if counts is None:
         counts = _marked_frames(recognizer.system, transcripts)
@@ -61,7 +61,8 @@ def measurer(call: Call[AuditOptions]) -> Measurer:
     return Measurer(measure)
 
 
-def _look_up(recognizer: Recognizer, folder: Path, words: set[str]) -> Lexicon:
+def sayable(recognizer: Recognizer, folder: Path, words: set[str]) -> Lexicon:
+    """The pronunciations that the model in `folder` has for words from outside its training."""
     whole = folder / LEXICON
     vocabulary = Vocabulary(recognizer.task.lexicon, whole if whole.is_file() else None, None)
     return speakable(recognizer.system, vocabulary.look_up(words))
