@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 from projects import Project, contents, differences, models
+from snakemake.api import Workflow
 from snakemake.executors.local import Executor
-from snakemake.workflow import Workflow
 
 from asrkit.bundled import ROOT, SNAKEFILE
 from asrkit.planning import resources
@@ -79,7 +79,7 @@ def test_groups_end_at_each_choice(tmp_path, recipe):
     project = Project(tmp_path).create(f2="dev")
     training, auto = {"passes": 1, "mixtures": [6]}, {"speeds": [1.1], "adapt": False}
     project.configure(recipe=recipe, scatter=False, shards=1, training=training, auto=auto)
-    options = "--cores", "8", *SCATTERING
+    options = "--cores", "500", *SCATTERING  # a local group asks for a core for each step
     ran = project.snakemake(*options, prepare=_run_groups_in_this_process)
     assert "Group job results" in ran.output
     assert "report" in ran.jobs

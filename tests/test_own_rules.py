@@ -165,7 +165,7 @@ def test_rules_show_the_files_that_the_plan_expects():
     text = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
     for stage, files in OUTPUTS.items():
         outputs = re.search(rf"(?s)\n(?:rule|checkpoint) {stage}:.*?output:(.*?)log:", text)[1]
-        assert dict(re.findall(r'(\w+)=[\w(\s]*"[^"]*?([\w.]+)"', outputs)) == files
+        assert dict(re.findall(r'(\w+)=[\w(\s]+"[^"]*?([\w.]+)"', outputs)) == files
 
 
 def test_named_targets_of_a_module(finished):
