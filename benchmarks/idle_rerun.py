@@ -29,7 +29,7 @@ WORKFLOW = [*SNAKEMAKE, "--snakefile", str(SNAKEFILE), "--configfile", "config.y
 
 
 def write_noise(path: Path, seed: int) -> None:
-    write_wav(path, Audio(np.random.default_rng(seed).integers(-999, 999, 1600, np.int16), 8000))
+    write_wav(path, Audio(np.random.default_rng(seed).integers(-999, 999, 3200, np.int16), 8000))
 
 
 def build(utterances: int) -> None:

@@ -251,6 +251,7 @@ def test_in_the_workflow(tmp_path):
     label.write_text(label.read_text().replace("no", "yes"))
     after = train()
     assert {log.stem for log in after if after[log] != before[log]} == {
+        "import_corpus",
         "score",
         "summary",
         "report",

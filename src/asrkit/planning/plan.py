@@ -119,9 +119,10 @@ class Plan:
         names = {Path(name).name for name in self._model_files()} | _ALWAYS_IN_A_MODEL
         return "|".join(map(re.escape, sorted(names)))
 
-    def model_files(self, wildcards: Any) -> list[str]:
-        """What `final/` holds, for --delete-all-output and its like. A run needs none by name."""
-        return [] if self.host.is_executing else [*map(self.path, self._model_files())]
+    def side_files(self, wildcards: Any) -> list[str]:
+        """Results that no job may ask for by name, for --delete-all-output and its like."""
+        names = [] if self.host.is_executing else [CONTENTS.path, *self._model_files()]
+        return [*map(self.path, names)]
 
     def _model_files(self) -> list[str]:
         keys = (("final", folder) for folder in trials(self.run.settings))
