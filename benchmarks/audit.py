@@ -13,12 +13,12 @@ from pathlib import Path
 
 from tasks import CORPORA, commands, train
 
-from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.utterances import Utterance
-from asrkit.formats.dictionary import write_dictionary
+from asrkit.formats.htk.dictionary import write_dictionary
 from asrkit.formats.manifest import write_manifest
+from asrkit.lexicon.files import read_lexicon
 
 RECIPES = ("auto", "connected", "triphone")
 SWAPPED_PAIRS = 15

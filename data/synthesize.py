@@ -10,7 +10,7 @@ import soundfile
 import soxr
 
 from asrkit.formats.files import write_bytes, write_text
-from asrkit.formats.labels import TIME_UNITS_PER_SECOND, Label, write_labels
+from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label, write_labels
 from asrkit.formats.manifest import write_manifest
 from asrkit.formats.utterance import Utterance
 

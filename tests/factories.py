@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.models.mixtures import split_mixtures
-from asrkit.models.prototypes import prototype_set
+from asrkit.acoustic.gmm.mixtures import split_mixtures
+from asrkit.acoustic.prototypes import prototype_set
 
 
 def random_topology(rng, states, skippable=False):

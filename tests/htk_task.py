@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit.acoustic.prototypes import prototype_set
 from asrkit.cli.dispatch import run
-from asrkit.formats.features import Features, write_features
-from asrkit.formats.hmmdefs.reading import read_models
-from asrkit.formats.hmmdefs.writing import write_models
-from asrkit.models.prototypes import prototype_set
+from asrkit.formats.htk.features import Features, write_features
+from asrkit.formats.htk.hmmdefs.reading import read_models
+from asrkit.formats.htk.hmmdefs.writing import write_models
 
 ONE_STATE = np.array([[0, 1, 0], [0, 0.5, 0.5], [0, 0, 0]])
 TWO_STATES = np.array([[0, 1, 0, 0], [0, 0.5, 0.5, 0], [0, 0, 0.5, 0.5], [0, 0, 0, 0]])

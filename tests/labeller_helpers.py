@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from corpus_factory import load
 
-from asrkit.corpus.checks import check_corpus
 from asrkit.formats.audio import Audio
 from asrkit.labeller.actions import Labeller
 from asrkit.labeller.folder import Folder
 from asrkit.labeller.server import KEY_HEADER, LOOPBACK, Server
+from asrkit.pipeline.intake.checks import check_corpus
 
 DEMO = Path(__file__).parents[1] / "data" / "demo-isolated"
 YES = "0 3000000 sil\n3000000 7000000 yes\n7000000 10000000 sil\n"

@@ -6,6 +6,7 @@ Each run is a process of its own, forked from a server that has done the slow im
 import csv
 import multiprocessing
 import os
+import pkgutil
 import shutil
 import sys
 from pathlib import Path
@@ -14,8 +15,8 @@ from typing import NamedTuple
 import yaml
 
 from asrkit.bundled import ROOT, SNAKEFILE
-from asrkit.planning.config import merged
-from asrkit.planning.jobs import OUTPUTS
+from asrkit.pipeline import stages
+from asrkit.pipeline.config.reading import merged
 
 DEMO = ROOT / "data" / "demo"
 # hmm0 to hmm2, then a split and a pass for each size: hmm4 and hmm6 are scored on dev.
@@ -37,14 +38,15 @@ _SPLITS = {"m1": "train", "m2": "train", "f1": "train", "andy": "train", "m4": "
 _SECONDS_TO_WAIT = 900
 _IMPORT = "corpus/import_corpus"
 
-_STAGES = ["asrkit.report.stage", *(f"asrkit.stages.{stage}" for stage in OUTPUTS)]
+_STAGES = [each.name for each in pkgutil.walk_packages(stages.__path__, f"{stages.__name__}.")]
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
-        "asrkit.planning.launch",
-        "asrkit.planning.rules",
+        "asrkit.pipeline.launch",
+        "asrkit.pipeline.rules",
         "snakemake.persistence.db",
         "pytest",
+        "asrkit.report.stage",
         *_STAGES,
     ]
 )

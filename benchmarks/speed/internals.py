@@ -19,16 +19,16 @@ from asrkit.allocation import manage_memory
 from asrkit.bundled import SNAKEFILE as SNAKEFILE
 from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.settings import CorpusSettings
-from asrkit.corpus.training_text import Transcripts
 from asrkit.corpus.utterances import Utterance as Recording
-from asrkit.formats.features import read_features
 from asrkit.formats.files import read_json
-from asrkit.formats.hmmdefs.reading import read_models
-from asrkit.formats.labels import Label
-from asrkit.formats.lists import read_model_list
-from asrkit.formats.mlf import read_mlf
+from asrkit.formats.htk.features import read_features
+from asrkit.formats.htk.hmmdefs.reading import read_models
+from asrkit.formats.htk.labels import Label
+from asrkit.formats.htk.lists import read_model_list
+from asrkit.formats.htk.mlf import read_mlf
 from asrkit.formats.model_set import ModelSet
-from asrkit.planning.jobs import OUTPUTS
+from asrkit.pipeline.jobs import OUTPUTS
+from asrkit.pipeline.stages.training_text import Transcripts
 from asrkit.scoring.scores import score
 
 Timed = Callable[[], Any]
@@ -57,7 +57,7 @@ def read_model_set(definitions: Path, listing: Path | None = None) -> ModelSet:
 
 def read_archived_frames(folder: Path) -> dict[str, np.ndarray]:
     """Of every feature archive under `folder`, by utterance."""
-    from asrkit.stages.archives import Archive
+    from asrkit.pipeline.stages.archives import Archive
 
     frames = {}
     for index in folder.rglob(OUTPUTS["features"]["index"]):
@@ -68,15 +68,15 @@ def read_archived_frames(folder: Path) -> dict[str, np.ndarray]:
 
 def write_bigram(path: Path, sentences: Iterable[Sequence[str]], words: Sequence[str]) -> None:
     from asrkit.formats.arpa import write_arpa
-    from asrkit.graphs.ngram import estimate_bigram
+    from asrkit.lm.ngram import estimate_bigram
 
     write_arpa(path, estimate_bigram(sentences, words))
 
 
 def write_with_models(source: Path, target: Path, models: ModelSet, network: Path) -> None:
     """A copy of a finished model, with other HMMs of the same names and another network."""
-    from asrkit.decoding.model_folder import load_model, save_model
-    from asrkit.formats.networks import read_network
+    from asrkit.formats.htk.networks import read_network
+    from asrkit.recognizer.model_folder import load_model, save_model
 
     recognizer = load_model(source)
     recognizer = replace(recognizer, task=recognizer.task._replace(network=read_network(network)))
@@ -120,9 +120,9 @@ def stage(
     system: str | None = None,
 ) -> Timed:
     """Jobs of a finished run again, into `out`; maybe on another system or models."""
-    from asrkit.decoding.system import load_system, save_system
-    from asrkit.planning.runs import frozen_run
-    from asrkit.stages.call import Call
+    from asrkit.acoustic.model import load_system, save_system
+    from asrkit.pipeline.runs import frozen_run
+    from asrkit.pipeline.stages.call import Call
 
     manage_memory()
     root, calls = Path(results), []
@@ -153,12 +153,14 @@ def stage(
         Transcripts.with_any = lambda transcripts, _: transcripts.rows
     if not calls:
         sys.exit(f"the run in {results} has no {name} job in {folder}; try --refresh")
-    module = import_module(f"asrkit.stages.{name}")
+    module = import_module(
+        f"asrkit.pipeline.stages.{'data' if name == 'features' else 'train'}.{name}"
+    )
     return lambda: [module.run(call) for call in calls[-only_last:]][-1]
 
 
 def decoding_graph(model: str) -> Timed:
-    from asrkit.decoding.model_folder import load_model
+    from asrkit.recognizer.model_folder import load_model
 
     def timed() -> str:
         recognizer = load_model(Path(model))
@@ -169,7 +171,7 @@ def decoding_graph(model: str) -> Timed:
 
 
 def training_graphs(model: str, corpus: str) -> Timed:
-    from asrkit.decoding.model_folder import load_model
+    from asrkit.recognizer.model_folder import load_model
 
     said = [each.words for each in read_corpus(Path(corpus)) if each.split == "train"]
 
@@ -182,8 +184,8 @@ def training_graphs(model: str, corpus: str) -> Timed:
 
 def _limit_inputs(model: str, listing: str) -> tuple[Any, Any, Any]:
     """A word loop's graph, the Gaussians, and frames."""
-    from asrkit.decoding.model_folder import load_model
     from asrkit.features.frames import Frames
+    from asrkit.recognizer.model_folder import load_model
 
     recognizer = load_model(Path(model))
     search = recognizer.decoder.search(recognizer.weights)

@@ -6,34 +6,34 @@ __version__ = "0.2.2"
 
 TYPE_CHECKING = False  # type checkers take this for true; importing `typing` would cost time
 if TYPE_CHECKING:
-    from asrkit.api.audio import compute_features as compute_features
-    from asrkit.api.htk_files import read_dictionary as read_dictionary
-    from asrkit.api.htk_files import read_features as read_features
-    from asrkit.api.htk_files import read_labels as read_labels
-    from asrkit.api.htk_files import read_mlf as read_mlf
-    from asrkit.api.htk_files import read_models as read_models
-    from asrkit.api.htk_files import write_dictionary as write_dictionary
-    from asrkit.api.htk_files import write_features as write_features
-    from asrkit.api.htk_files import write_labels as write_labels
-    from asrkit.api.htk_files import write_mlf as write_mlf
-    from asrkit.api.htk_files import write_models as write_models
-    from asrkit.api.htk_models import load_htk_model as load_htk_model
-    from asrkit.api.model import Model as Model
-    from asrkit.api.model import load_model as load_model
-    from asrkit.api.stream import Stream as Stream
-    from asrkit.decoding.results import Phone as Phone
-    from asrkit.decoding.results import Result as Result
-    from asrkit.decoding.results import Word as Word
     from asrkit.errors import InputError as InputError
     from asrkit.features.settings import FeatureSettings as FeatureSettings
-    from asrkit.formats.dictionary import Pronunciation as Pronunciation
-    from asrkit.formats.features import Features as Features
-    from asrkit.formats.labels import Label as Label
+    from asrkit.formats.htk.dictionary import Pronunciation as Pronunciation
+    from asrkit.formats.htk.features import Features as Features
+    from asrkit.formats.htk.labels import Label as Label
     from asrkit.formats.model_set import ModelSet as ModelSet
+    from asrkit.recognizer.audio import compute_features as compute_features
+    from asrkit.recognizer.htk_files import read_dictionary as read_dictionary
+    from asrkit.recognizer.htk_files import read_features as read_features
+    from asrkit.recognizer.htk_files import read_labels as read_labels
+    from asrkit.recognizer.htk_files import read_mlf as read_mlf
+    from asrkit.recognizer.htk_files import read_models as read_models
+    from asrkit.recognizer.htk_files import write_dictionary as write_dictionary
+    from asrkit.recognizer.htk_files import write_features as write_features
+    from asrkit.recognizer.htk_files import write_labels as write_labels
+    from asrkit.recognizer.htk_files import write_mlf as write_mlf
+    from asrkit.recognizer.htk_files import write_models as write_models
+    from asrkit.recognizer.htk_models import load_htk_model as load_htk_model
+    from asrkit.recognizer.model import Model as Model
+    from asrkit.recognizer.model import load_model as load_model
+    from asrkit.recognizer.results import Phone as Phone
+    from asrkit.recognizer.results import Result as Result
+    from asrkit.recognizer.results import Word as Word
+    from asrkit.recognizer.stream import Stream as Stream
 
 _MODULES = {
-    "api.audio": ["compute_features"],
-    "api.htk_files": [
+    "recognizer.audio": ["compute_features"],
+    "recognizer.htk_files": [
         "read_dictionary",
         "read_features",
         "read_labels",
@@ -45,15 +45,15 @@ _MODULES = {
         "write_mlf",
         "write_models",
     ],
-    "api.htk_models": ["load_htk_model"],
-    "api.model": ["Model", "load_model"],
-    "api.stream": ["Stream"],
-    "decoding.results": ["Phone", "Result", "Word"],
+    "recognizer.htk_models": ["load_htk_model"],
+    "recognizer.model": ["Model", "load_model"],
+    "recognizer.stream": ["Stream"],
+    "recognizer.results": ["Phone", "Result", "Word"],
     "errors": ["InputError"],
     "features.settings": ["FeatureSettings"],
-    "formats.dictionary": ["Pronunciation"],
-    "formats.features": ["Features"],
-    "formats.labels": ["Label"],
+    "formats.htk.dictionary": ["Pronunciation"],
+    "formats.htk.features": ["Features"],
+    "formats.htk.labels": ["Label"],
     "formats.model_set": ["ModelSet"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -1,4 +1,4 @@
-ALIGN = Stage(plan, "align", "asrkit.stages.align", folder="alignments")
+ALIGN = Stage(plan, "align", "asrkit.pipeline.stages.evaluate.align", folder="alignments")
 
 
 rule align:

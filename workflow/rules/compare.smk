@@ -1,4 +1,4 @@
-COMPARE = Stage(plan, "compare", "asrkit.stages.compare", folder=".")
+COMPARE = Stage(plan, "compare", "asrkit.pipeline.stages.evaluate.compare", folder=".")
 
 
 rule compare:

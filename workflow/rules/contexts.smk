@@ -1,4 +1,4 @@
-CLONE = Stage(plan, "clone", "asrkit.stages.clone", folder="{model}")
+CLONE = Stage(plan, "clone", "asrkit.pipeline.stages.train.clone", folder="{model}")
 
 
 rule clone:
@@ -24,7 +24,7 @@ rule clone:
         CLONE.run(wildcards, input, output, log, threads)
 
 
-TIE = Stage(plan, "tie", "asrkit.stages.tie", folder="{model}")
+TIE = Stage(plan, "tie", "asrkit.pipeline.stages.train.tie", folder="{model}")
 
 
 rule tie:

@@ -17,7 +17,7 @@ checkpoint import_corpus:
         IMPORT.run()
 
 
-LEXICON = Stage(plan, "lexicon", "asrkit.stages.lexicon", folder="{trial}lexicon")
+LEXICON = Stage(plan, "lexicon", "asrkit.pipeline.stages.data.lexicon", folder="{trial}lexicon")
 
 
 rule lexicon:

@@ -1,4 +1,4 @@
-TASK = Stage(plan, "task", "asrkit.stages.task", folder="{trial}task")
+TASK = Stage(plan, "task", "asrkit.pipeline.stages.data.task", folder="{trial}task")
 
 
 rule task:
@@ -20,7 +20,7 @@ rule task:
         TASK.run(wildcards, input, output, log, threads)
 
 
-DECODE = Stage(plan, "decode", "asrkit.stages.decode", folder="{trial}test")
+DECODE = Stage(plan, "decode", "asrkit.pipeline.stages.evaluate.decode", folder="{trial}test")
 
 
 rule decode:

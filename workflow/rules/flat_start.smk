@@ -1,4 +1,4 @@
-FLAT_START = Stage(plan, "flat_start", "asrkit.stages.flat_start", folder="{model}")
+FLAT_START = Stage(plan, "flat_start", "asrkit.pipeline.stages.train.flat_start", folder="{model}")
 
 
 rule flat_start:
@@ -29,7 +29,7 @@ rule flat_start:
         FLAT_START.run(wildcards, input, output, log, threads)
 
 
-BOOTSTRAP = Stage(plan, "bootstrap", "asrkit.stages.bootstrap", folder="{model}")
+BOOTSTRAP = Stage(plan, "bootstrap", "asrkit.pipeline.stages.train.bootstrap", folder="{model}")
 
 
 rule bootstrap:

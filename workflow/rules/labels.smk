@@ -1,4 +1,4 @@
-LABELS = Stage(plan, "labels", "asrkit.stages.labels", folder="{trial}labels")
+LABELS = Stage(plan, "labels", "asrkit.pipeline.stages.data.labels", folder="{trial}labels")
 
 
 rule labels:
@@ -22,7 +22,7 @@ rule labels:
         LABELS.run(wildcards, input, output, log, threads)
 
 
-REALIGN = Stage(plan, "realign", "asrkit.stages.realign", folder="{trial}realigned")
+REALIGN = Stage(plan, "realign", "asrkit.pipeline.stages.train.realign", folder="{trial}realigned")
 
 
 rule realign:
@@ -54,7 +54,7 @@ rule realign:
         REALIGN.run(wildcards, input, output, log, threads)
 
 
-AUDIT = Stage(plan, "audit", "asrkit.stages.audit", folder="{trial}audit")
+AUDIT = Stage(plan, "audit", "asrkit.pipeline.stages.evaluate.audit", folder="{trial}audit")
 
 
 rule audit:

@@ -1,4 +1,4 @@
-SPLIT = Stage(plan, "split", "asrkit.stages.split", folder="{model}")
+SPLIT = Stage(plan, "split", "asrkit.pipeline.stages.train.split", folder="{model}")
 
 
 rule split:

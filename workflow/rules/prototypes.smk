@@ -1,4 +1,4 @@
-PROTOTYPES = Stage(plan, "prototypes", "asrkit.stages.prototypes", folder="{model}")
+PROTOTYPES = Stage(plan, "prototypes", "asrkit.pipeline.stages.train.prototypes", folder="{model}")
 
 
 rule prototypes:
@@ -23,7 +23,7 @@ rule prototypes:
         PROTOTYPES.run(wildcards, input, output, log, threads)
 
 
-DURATIONS = Stage(plan, "durations", "asrkit.stages.durations", folder="{model}")
+DURATIONS = Stage(plan, "durations", "asrkit.pipeline.stages.train.durations", folder="{model}")
 
 
 rule durations:

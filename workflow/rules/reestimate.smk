@@ -1,4 +1,4 @@
-REESTIMATE = Stage(plan, "reestimate", "asrkit.stages.reestimate", folder="{model}")
+REESTIMATE = Stage(plan, "reestimate", "asrkit.pipeline.stages.train.reestimate", folder="{model}")
 
 
 rule reestimate:
@@ -31,7 +31,7 @@ rule reestimate:
         REESTIMATE.run(wildcards, input, output, log, threads)
 
 
-ACCUMULATE = Stage(plan, "accumulate", "asrkit.stages.accumulate", folder="parts/{part}")
+ACCUMULATE = Stage(plan, "accumulate", "asrkit.pipeline.stages.accumulate", folder="parts/{part}")
 
 
 rule accumulate:

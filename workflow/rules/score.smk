@@ -1,4 +1,4 @@
-SCORE = Stage(plan, "score", "asrkit.stages.score", folder="{trial}test")
+SCORE = Stage(plan, "score", "asrkit.pipeline.stages.evaluate.score", folder="{trial}test")
 
 
 rule score:
@@ -29,7 +29,7 @@ rule score:
         SCORE.run(wildcards, input, output, log, threads)
 
 
-SUMMARY = Stage(plan, "summary", "asrkit.stages.summary", folder="{trial}")
+SUMMARY = Stage(plan, "summary", "asrkit.pipeline.stages.evaluate.summary", folder="{trial}")
 
 
 rule summary:

@@ -1,4 +1,4 @@
-INITIALISE = Stage(plan, "initialise", "asrkit.stages.initialise", folder="{model}")
+INITIALISE = Stage(plan, "initialise", "asrkit.pipeline.stages.train.initialise", folder="{model}")
 
 
 rule initialise:
@@ -29,7 +29,7 @@ rule initialise:
         INITIALISE.run(wildcards, input, output, log, threads)
 
 
-CONVERGE = Stage(plan, "converge", "asrkit.stages.converge", folder="{model}")
+CONVERGE = Stage(plan, "converge", "asrkit.pipeline.stages.train.converge", folder="{model}")
 
 
 rule converge:

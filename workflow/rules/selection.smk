@@ -1,4 +1,4 @@
-TUNE = Stage(plan, "tune", "asrkit.stages.tune", folder="{system}")
+TUNE = Stage(plan, "tune", "asrkit.pipeline.stages.evaluate.tune", folder="{system}")
 
 
 checkpoint tune:
@@ -32,7 +32,7 @@ checkpoint tune:
         TUNE.run(wildcards, input, output, log, threads)
 
 
-DECIDE = Stage(plan, "decide", "asrkit.stages.decide", folder="{trial}decisions/{question}")
+DECIDE = Stage(plan, "decide", "asrkit.pipeline.stages.evaluate.decide", folder="{trial}decisions/{question}")
 
 
 checkpoint decide:
@@ -52,7 +52,7 @@ checkpoint decide:
         DECIDE.run(wildcards, input, output, log, threads)
 
 
-FINAL = Stage(plan, "final", "asrkit.stages.final", folder="{trial}")
+FINAL = Stage(plan, "final", "asrkit.pipeline.stages.evaluate.final", folder="{trial}")
 
 
 rule final:

@@ -1,4 +1,4 @@
-LDA = Stage(plan, "lda", "asrkit.stages.lda", folder="{model}")
+LDA = Stage(plan, "lda", "asrkit.pipeline.stages.train.lda", folder="{model}")
 
 
 rule lda:
@@ -31,7 +31,7 @@ rule lda:
         LDA.run(wildcards, input, output, log, threads)
 
 
-MLLT = Stage(plan, "mllt", "asrkit.stages.mllt", folder="{model}")
+MLLT = Stage(plan, "mllt", "asrkit.pipeline.stages.train.mllt", folder="{model}")
 
 
 rule mllt:
@@ -64,7 +64,7 @@ rule mllt:
         MLLT.run(wildcards, input, output, log, threads)
 
 
-ADAPT = Stage(plan, "adapt", "asrkit.stages.adapt", folder="{model}")
+ADAPT = Stage(plan, "adapt", "asrkit.pipeline.stages.train.adapt", folder="{model}")
 
 
 rule adapt:

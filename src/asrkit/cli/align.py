@@ -19,8 +19,8 @@ from asrkit.parallel import available_cores
 from asrkit.progress import Progress
 
 if TYPE_CHECKING:
-    from asrkit.api.batches import Outcome
-    from asrkit.api.engine import Engine
+    from asrkit.recognizer.batches import Outcome
+    from asrkit.recognizer.engine import Engine
 
 SUSPECTS = "suspects.csv"
 
@@ -47,10 +47,10 @@ def command(
 
     MODEL is the folder `final` of a run. CORPUS is a manifest or a folder.
     """
-    from asrkit.api.batches import work_through
-    from asrkit.api.outputs import Outputs, Table, csv_rows
-    from asrkit.corpus.checks import id_problems
     from asrkit.corpus.loading import load_corpus
+    from asrkit.pipeline.intake.checks import id_problems
+    from asrkit.recognizer.batches import work_through
+    from asrkit.recognizer.outputs import Outputs, Table, csv_rows
 
     def suspect_row(outcome: "Outcome") -> str:
         u, doubt = outcome.utterance, outcome.result.doubt

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import click
 
-from asrkit.corpus.checks import Checked, check_corpus
-from asrkit.corpus.lexicon import known_pronunciations
-from asrkit.corpus.lexicon_files import read_lexicon
 from asrkit.corpus.loading import load_corpus
 from asrkit.corpus.recordings import Recording
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.utterances import SPLITS, TRAINING_SPLITS, Corpus, Utterance
 from asrkit.errors import Problem, noting, raise_problems
-from asrkit.formats.dictionary import Lexicon
+from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
+from asrkit.lexicon.files import read_lexicon
+from asrkit.lexicon.lookup import known_pronunciations
 from asrkit.parallel import available_cores
+from asrkit.pipeline.intake.checks import Checked, check_corpus
 
 _FILE = click.Path(path_type=Path)
 
@@ -63,7 +63,7 @@ def _read_task(
         lexicon = read_lexicon(lexicon_path) if lexicon_path else None
     lexicon_is_sound = not problems
     if grammar_path:
-        from asrkit.formats.networks import read_network
+        from asrkit.formats.htk.networks import read_network
 
         with noting(problems):
             network = read_network(grammar_path)

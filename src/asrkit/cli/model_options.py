@@ -12,9 +12,9 @@ from asrkit.corpus.utterances import Utterance
 from asrkit.errors import Problem
 
 if TYPE_CHECKING:
-    from asrkit.api.batches import Outcome
-    from asrkit.api.engine import Engine
-    from asrkit.api.outputs import Outputs
+    from asrkit.recognizer.batches import Outcome
+    from asrkit.recognizer.engine import Engine
+    from asrkit.recognizer.outputs import Outputs
 
 FILE = click.Path(path_type=Path)
 FORMATS = click.Choice(
@@ -41,7 +41,7 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def load_engine(model: Path, options: dict[str, Any]) -> tuple["Engine", list[str]]:
     """Also the warnings."""
-    from asrkit.api.model import load_model
+    from asrkit.recognizer.model import load_model
 
     own = {name: value for name, value in options.items() if name not in _HTK_OPTIONS}
     config, model_list, macros, rate = (options[name] for name in _HTK_OPTIONS)
@@ -53,7 +53,7 @@ def load_engine(model: Path, options: dict[str, Any]) -> tuple["Engine", list[st
     with warnings.catch_warnings(record=True) as remarks:
         warnings.simplefilter("always", UserWarning)
         if is_htks:
-            from asrkit.api.htk_models import load_htk_model
+            from asrkit.recognizer.htk_models import load_htk_model
 
             files = [*macros, model]
             loaded = load_htk_model(files, config=config, model_list=model_list, rate=rate, **own)

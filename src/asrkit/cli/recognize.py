@@ -44,8 +44,8 @@ def command(
 
     MODEL is the folder `final` of a run. The inputs are audio files, manifests or folders.
     """
-    from asrkit.api.batches import work_through
-    from asrkit.api.outputs import WORD_TABLES, Outputs
+    from asrkit.recognizer.batches import work_through
+    from asrkit.recognizer.outputs import WORD_TABLES, Outputs
 
     if output:
         outputs = Outputs(output, formats or ["textgrid"], WORD_TABLES["text"])
@@ -58,7 +58,7 @@ def command(
         print(f"warning: {remark}", file=sys.stderr)
     utterances, problems = _read_inputs(inputs, encoding)
     if output or set(formats) - {"text"}:
-        from asrkit.corpus.checks import id_problems
+        from asrkit.pipeline.intake.checks import id_problems
 
         files = shared.input_files(model, inputs, options)
         raise_problems([*id_problems(utterances), *outputs.problems(utterances, files)])

@@ -6,8 +6,8 @@ from typing import get_args
 
 import click
 
-from asrkit.planning.config import ConfigFile, overridden, validate
-from asrkit.planning.settings import Recipe, Settings
+from asrkit.pipeline.config.reading import ConfigFile, overridden, validate
+from asrkit.pipeline.config.settings import Recipe, Settings
 
 _FILE = click.Path(path_type=Path)
 _OPTIONS = "snakemake_options"
@@ -44,7 +44,7 @@ def command(config: Path | None, cores: int | None, **options: str | None) -> No
     after a change it redoes only what the change affects. To make a part of the run, name it
     after `--`: features, hmm5 or final.
     """
-    from asrkit.planning.launch import launch
+    from asrkit.pipeline.launch import launch
 
     files = [ConfigFile(config)] if config else []
     given = {name: value for name, value in options.items() if value is not None}

@@ -8,9 +8,9 @@ from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import find_transcript, transcribe, with_labels
 from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
 from asrkit.errors import InputError, Problem, noting
-from asrkit.formats.labels import read_labels
-from asrkit.formats.lists import read_script_lines
-from asrkit.formats.mlf import Mlf, read_mlf
+from asrkit.formats.htk.labels import read_labels
+from asrkit.formats.htk.lists import read_script_lines
+from asrkit.formats.htk.mlf import Mlf, read_mlf
 from asrkit.formats.utterance import SPLIT_NAMES
 
 LIST_SUFFIXES = (".scp", ".list", ".lst")

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from asrkit.formats.dictionary import Pronunciation
+from asrkit.formats.htk.dictionary import Pronunciation
 
 SILENCE = "sil"
 PAUSE = "sp"  # a short silence after a word

@@ -10,9 +10,9 @@ from asrkit.corpus.utterances import Segment, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.audacity import has_label_times, parse_audacity_labels
 from asrkit.formats.files import MEGABYTE, read_text
-from asrkit.formats.labels import LABEL_LIMIT, TIME_UNITS_PER_SECOND, Label, read_labels
-from asrkit.formats.lists import numbered_lines
-from asrkit.formats.names import split_fields
+from asrkit.formats.htk.labels import LABEL_LIMIT, TIME_UNITS_PER_SECOND, Label, read_labels
+from asrkit.formats.htk.lists import numbered_lines
+from asrkit.formats.htk.names import split_fields
 from asrkit.formats.textgrid import Interval, read_textgrid
 from asrkit.formats.utterance import part_id
 

@@ -9,7 +9,7 @@ from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Cuts, Timeline
 from asrkit.features.qualifiers import loudness
 from asrkit.features.settings import FeatureSettings
-from asrkit.kernels.normalisation import normalise_runs, weigh_speech
+from asrkit.kernels.cmvn import normalise_runs, weigh_speech
 
 Normalisation = Literal["none", "utterance", "speaker"]
 PRIOR_FRAMES = 100  # of the training data's mean and variance, which steady a short utterance

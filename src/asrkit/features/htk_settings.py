@@ -9,8 +9,8 @@ from typing import Any
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.features.settings import COMPUTED_BASES, FeatureSettings
 from asrkit.formats.audio import HTK_TICKS
-from asrkit.formats.htk_config import HtkConfig, read_htk_config
-from asrkit.formats.parameter_kind import (
+from asrkit.formats.htk.config import HtkConfig, read_htk_config
+from asrkit.formats.htk.parameter_kind import (
     STORAGE_QUALIFIERS,
     ParameterKind,
     check_qualifiers,

@@ -7,7 +7,7 @@ import numpy as np
 
 from asrkit.errors import InputError
 from asrkit.features.settings import FeatureSettings
-from asrkit.formats.parameter_kind import ParameterKind, conversion_obstacle
+from asrkit.formats.htk.parameter_kind import ParameterKind, conversion_obstacle
 from asrkit.kernels import front_end
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.parameter_kind import (
+from asrkit.formats.htk.parameter_kind import (
     ParameterKind,
     canonical_kind,
     check_qualifiers,

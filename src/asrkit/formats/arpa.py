@@ -13,7 +13,7 @@ import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.files import MEGABYTE, decode_htk_text, read_bytes, write_text
-from asrkit.formats.names import field_name, quote_name
+from asrkit.formats.htk.names import field_name, quote_name
 
 ARPA_LIMIT = 512 * MEGABYTE  # Also once unpacked.
 HIGHEST_ORDER = 3

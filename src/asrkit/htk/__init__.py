@@ -10,4 +10,4 @@ COMMANDS = (
 
 
 def run(name: str, arguments: list[str]) -> None:
-    importlib.import_module(f"asrkit.htk.{name.lower()}").main(arguments)
+    importlib.import_module(f"asrkit.htk.commands.{name.lower()}").main(arguments)

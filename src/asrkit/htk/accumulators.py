@@ -10,8 +10,8 @@ from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.arrays import damaged
 from asrkit.formats.audio import open_binary
 from asrkit.formats.model_set import ModelSet
+from asrkit.training.pass_statistics import Tally, load_tally, save_tally
 from asrkit.training.statistics import Statistics, add_up
-from asrkit.training.tally import Tally, load_tally, save_tally
 
 
 def write_accumulators(path: Path, statistics: Statistics, models: ModelSet) -> None:

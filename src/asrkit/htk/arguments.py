@@ -39,8 +39,8 @@ from typing import Any, NamedTuple
 
 from asrkit import __version__
 from asrkit.errors import InputError, Problem, noting, raise_problems
-from asrkit.formats.htk_config import HtkConfig, read_htk_configs
-from asrkit.formats.lists import read_script
+from asrkit.formats.htk.config import HtkConfig, read_htk_configs
+from asrkit.formats.htk.lists import read_script
 from asrkit.htk.unsupported import refuse_for_command
 
 Type = Callable[[str], Any]

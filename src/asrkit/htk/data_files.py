@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from asrkit.errors import InputError, Problem, noting, raise_problems
-from asrkit.formats.features import Features, feature_header
-from asrkit.formats.labels import Label, segment_problems
+from asrkit.formats.htk.features import Features, feature_header
+from asrkit.formats.htk.labels import Label, segment_problems
 from asrkit.formats.model_set import ModelSet
 from asrkit.htk.arguments import Arguments
 from asrkit.htk.observations import ObservationLoader, check_features, parse_data_file

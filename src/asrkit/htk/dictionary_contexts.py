@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit.errors import InputError, Problem
-from asrkit.formats.dictionary import Lexicon
-from asrkit.formats.htk_config import HtkConfig
-from asrkit.graphs.contexts import across_words
-from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph
-from asrkit.graphs.word_contexts import context_name, split_context, word_internal_lexicon
+from asrkit.formats.htk.config import HtkConfig
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.graph.contexts import across_words
+from asrkit.graph.units import EMPTY, UNMARKED, UnitGraph
 from asrkit.htk.data_files import some_of
+from asrkit.lexicon.word_contexts import context_name, split_context, word_internal_lexicon
 
 _INSIDE_WORDS = "set ALLOWXWRDEXP = F if the models' contexts end with the word"
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from asrkit.formats.item_lists import ItemSet, Ranges
+from asrkit.acoustic.questions import matching
+from asrkit.formats.htk.item_lists import ItemSet, Ranges
 from asrkit.formats.model_set import ModelSet
-from asrkit.models.questions import matching
 
 _BUCKETS = 250007
 
@@ -28,7 +28,7 @@ def htk_order(names: Iterable[str]) -> list[str]:
 
 
 def select(models: ModelSet, names: Sequence[str], items: Sequence[ItemSet]) -> list:
-    """The places that the items mean (see models/parts.py), each once. Mixtures count as states.
+    """The places that the items mean (see acoustic/parts.py), each once. Mixtures count as states.
 
     `names` are the logical names in HTK's order. Where a tie takes the last of its items, HTK's
     choice is the last of these places.

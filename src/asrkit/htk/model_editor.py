@@ -6,25 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit.acoustic import tying
+from asrkit.acoustic.context_tying import add_leaves, parts_by_trees
+from asrkit.acoustic.gmm import mixtures
+from asrkit.acoustic.gmm.clustering import LEAST_VARIANCE, weighted_moments
+from asrkit.acoustic.parts import parts_at, put_parts
+from asrkit.acoustic.questions import answers, base_phone
+from asrkit.acoustic.transitions import add_transition, remove_transition
+from asrkit.acoustic.trees import Limits, Root, grow_trees
 from asrkit.errors import InputError, Problem
-from asrkit.formats.hmmdefs.parsing import MAX_COMPONENTS
-from asrkit.formats.htk_config import HtkConfig
-from asrkit.formats.item_lists import ITEM_KINDS, ItemSet
-from asrkit.formats.lists import write_model_list
-from asrkit.formats.model_edits import Edit, Growth, add_question, as_question
+from asrkit.formats.htk.config import HtkConfig
+from asrkit.formats.htk.hmmdefs.parsing import MAX_COMPONENTS
+from asrkit.formats.htk.item_lists import ITEM_KINDS, ItemSet
+from asrkit.formats.htk.lists import write_model_list
+from asrkit.formats.htk.model_edits import Edit, Growth, add_question, as_question
+from asrkit.formats.htk.occupancies import Occupancy, read_occupancies
+from asrkit.formats.htk.trees import Trees, read_trees, write_trees
 from asrkit.formats.model_set import Hmm, ModelSet, without_unused
-from asrkit.formats.occupancies import Occupancy, read_occupancies
-from asrkit.formats.trees import Trees, read_trees, write_trees
 from asrkit.htk.arguments import warn
 from asrkit.htk.items import htk_order, select
 from asrkit.htk.model_files import read_nonempty_list
-from asrkit.models import mixtures, tying
-from asrkit.models.clustering import LEAST_VARIANCE, weighted_moments
-from asrkit.models.context_tying import add_leaves, parts_by_trees
-from asrkit.models.parts import parts_at, put_parts
-from asrkit.models.questions import answers, base_phone
-from asrkit.models.transitions import add_transition, remove_transition
-from asrkit.models.trees import Limits, Root, grow_trees
 
 MAX_VALUES = 200_000_000  # in the means of a set that MU makes
 

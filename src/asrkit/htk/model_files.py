@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.errors import InputError
-from asrkit.formats.hmmdefs.parsing import Definitions
-from asrkit.formats.hmmdefs.reading import add_file, assemble, read_definitions
-from asrkit.formats.hmmdefs.writing import format_definitions, macro_names, write_definitions
-from asrkit.formats.lists import read_model_list
+from asrkit.formats.htk.hmmdefs.parsing import Definitions
+from asrkit.formats.htk.hmmdefs.reading import add_file, assemble, read_definitions
+from asrkit.formats.htk.hmmdefs.writing import format_definitions, macro_names, write_definitions
+from asrkit.formats.htk.lists import read_model_list
 from asrkit.formats.model_set import ModelSet, without_unused
 from asrkit.htk.arguments import Arguments, warn
 from asrkit.htk.unsupported import saves_binary

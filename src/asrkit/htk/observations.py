@@ -12,9 +12,9 @@ from asrkit.features import htk_settings
 from asrkit.features.batches import read_batch
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import HTK_TICKS, Audio, read_audio
-from asrkit.formats.features import Features, read_if_features
-from asrkit.formats.htk_config import HtkConfig
-from asrkit.formats.parameter_kind import (
+from asrkit.formats.htk.config import HtkConfig
+from asrkit.formats.htk.features import Features, read_if_features
+from asrkit.formats.htk.parameter_kind import (
     ParameterKind,
     canonical_kind,
     check_qualifiers,

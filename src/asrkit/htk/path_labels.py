@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from asrkit.formats.dictionary import Lexicon
-from asrkit.formats.labels import format_labels
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.formats.htk.labels import format_labels
 from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.states import StateGraph
-from asrkit.graphs.word_contexts import split_context
+from asrkit.graph.states import StateGraph
 from asrkit.kernels.viterbi import Paths
+from asrkit.lexicon.word_contexts import split_context
 from asrkit.search.paths import Level, read_levels
 
 _ROUNDING = 0.01  # less is left of a word's score only by float32 arithmetic

@@ -8,7 +8,7 @@ from pathlib import Path
 from asrkit.errors import InputError
 from asrkit.features.htk_settings import source_period
 from asrkit.formats.audio import HTK_TICKS, RawFormat, open_binary
-from asrkit.formats.htk_config import HtkConfig
+from asrkit.formats.htk.config import HtkConfig
 
 _HEADED_FORMATS = ("HTK", "WAV", "WAVE", "NIST", "AIFF", "SUNAU8")
 _RAW_FORMATS = ("NOHEAD", "ALIEN")

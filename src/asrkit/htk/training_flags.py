@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from asrkit.acoustic.gmm.mixtures import drop_components
 from asrkit.errors import InputError
 from asrkit.formats.model_set import ModelSet
 from asrkit.htk.arguments import Arguments, Flag, at_least, letters, warn
-from asrkit.models.mixtures import drop_components
 from asrkit.training.update import UpdateOptions
 
 WEIGHT_UNIT = 1e-5  # HTK's MINMIX

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.files import write_text
-from asrkit.formats.labels import Label, read_labels
-from asrkit.formats.mlf import is_mlf, read_mlf, write_formatted_mlf
+from asrkit.formats.htk.labels import Label, read_labels
+from asrkit.formats.htk.mlf import is_mlf, read_mlf, write_formatted_mlf
 from asrkit.htk.arguments import Arguments
 from asrkit.htk.unsupported import refuse_for_labels
 

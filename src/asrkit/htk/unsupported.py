@@ -8,7 +8,7 @@ speed, checks, live audio, or a feature that is refused where it is asked for.
 import os
 
 from asrkit.errors import Problem, raise_problems
-from asrkit.formats.htk_config import HtkConfig
+from asrkit.formats.htk.config import HtkConfig
 
 Idle = dict[str, bool | float | str | None]
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from asrkit.corpus.checks import END_TOLERANCE
 from asrkit.corpus.transcripts import TEXT_LIMIT, transcribe, with_labels
 from asrkit.corpus.utterances import Segment, Utterance
 from asrkit.errors import InputError, raise_problems
 from asrkit.formats.audio import audio_info
 from asrkit.formats.files import read_bytes, write_bytes
-from asrkit.formats.labels import (
+from asrkit.formats.htk.labels import (
     TIME_UNITS_PER_SECOND,
     Label,
     read_labels,
@@ -22,6 +21,7 @@ from asrkit.formats.labels import (
     write_labels,
 )
 from asrkit.labeller.folder import Folder, create_new
+from asrkit.pipeline.intake.checks import END_TOLERANCE
 
 LOCK_NAME = ".asrkit-label.lock"
 _LOCK_SECONDS = 10

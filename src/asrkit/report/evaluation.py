@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from asrkit.decoding.results import Word, from_labels, from_rows
 from asrkit.formats.files import read_json
-from asrkit.formats.mlf import read_mlf
+from asrkit.formats.htk.mlf import read_mlf
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.evaluate.scores import References, score_against
+from asrkit.recognizer.results import Word, from_labels, from_rows
 from asrkit.scoring.scores import Scores
-from asrkit.stages.call import Call
-from asrkit.stages.scores import References, score_against
 
 
 class Evaluation(NamedTuple):

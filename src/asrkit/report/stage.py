@@ -6,13 +6,13 @@ from typing import Any
 import jinja2
 
 from asrkit.formats.files import read_json, write_text
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.options import ReportOptions
 from asrkit.report.charts import likelihood_chart, size_chart
 from asrkit.report.evaluation import read_evaluation
 from asrkit.report.mistakes import commonest_errors, confusion_matrix, speaker_errors
 from asrkit.report.run_facts import setting_groups, skipped_utterances, stage_times
 from asrkit.report.utterances import worst_utterances
-from asrkit.stages.call import Call
-from asrkit.stages.options import ReportOptions
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _ENVIRONMENT = jinja2.Environment(

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from asrkit.decoding.results import Word
 from asrkit.formats.audio import audio_info, read_audio
 from asrkit.formats.files import read_json
+from asrkit.recognizer.results import Word
 from asrkit.report.axes import Axis, round_ticks
 from asrkit.report.evaluation import Evaluation
 from asrkit.report.spectrogram import highest_frequency, spectrogram_uri

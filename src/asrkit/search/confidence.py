@@ -5,8 +5,8 @@ A word's confidence is the posterior of all arcs that print it, averaged over it
 
 import numpy as np
 
-from asrkit.graphs.states import StateGraph
-from asrkit.graphs.units import UNMARKED
+from asrkit.graph.states import StateGraph
+from asrkit.graph.units import UNMARKED
 from asrkit.kernels.lattice import ARC, Lattice, Words, expect_words
 
 # Frames are far from independent, so raw likelihoods would make every word certain.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.graphs.states import StateGraph
-from asrkit.graphs.units import EMPTY, UNMARKED, UnitGraph
+from asrkit.graph.states import StateGraph
+from asrkit.graph.units import EMPTY, UNMARKED, UnitGraph
 from asrkit.kernels.search import RECORD
 from asrkit.kernels.viterbi import Paths
 from asrkit.ragged import run_starts

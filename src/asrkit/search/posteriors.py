@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from asrkit.features.frames import Frames
-from asrkit.graphs.states import StateGraph
+from asrkit.graph.states import StateGraph
 from asrkit.kernels import forward_backward as kernels
 from asrkit.kernels.lanes import LANES, aligned
 from asrkit.kernels.scorer import Scorer, check_frames

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from asrkit.acoustic.gmm.packing import pack_gaussians
 from asrkit.features.frames import Frames
 from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.states import Scales, StateGraph, Topologies, expand
-from asrkit.graphs.units import UnitGraph
+from asrkit.graph.states import Scales, StateGraph, Topologies, expand
+from asrkit.graph.units import UnitGraph
 from asrkit.kernels.gaussians import Gaussians
 from asrkit.kernels.viterbi import Paths
-from asrkit.models.packing import pack_gaussians
 from asrkit.search.posteriors import Posteriors, compute_posteriors
 from asrkit.search.viterbi import Viterbi
 

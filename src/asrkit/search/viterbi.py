@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from asrkit.features.frames import Frames
-from asrkit.graphs.states import StateGraph
+from asrkit.graph.states import StateGraph
 from asrkit.kernels import viterbi as kernels
 from asrkit.kernels.gaussians import new_tile
 from asrkit.kernels.scorer import Scorer, check_frames, pdf_count

@@ -8,7 +8,7 @@ import numpy as np
 from asrkit.corpus.roles import SILENCE
 from asrkit.features.frames import Frames
 from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.states import StateGraph
+from asrkit.graph.states import StateGraph
 from asrkit.search.posteriors import Posteriors
 from asrkit.training.statistics import Accumulator
 from asrkit.training.transforms import (

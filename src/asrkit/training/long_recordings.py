@@ -14,7 +14,7 @@ import numpy as np
 from asrkit.features.frames import Frames
 from asrkit.formats.model_set import ModelSet
 from asrkit.formats.word_network import NULL, WordNetwork
-from asrkit.graphs.units import UnitGraph
+from asrkit.graph.units import UnitGraph
 from asrkit.parallel import ordered_map
 from asrkit.training.statistics import Accumulator, Statistics, add_up
 from asrkit.training.update import UpdateOptions, update_models

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from asrkit.acoustic.prototypes import left_to_right, prototype_set
 from asrkit.formats.model_set import ModelSet
-from asrkit.models.prototypes import left_to_right, prototype_set
 
 
 def resized(models: ModelSet, frames: np.ndarray, states: dict[str, int]) -> ModelSet:

@@ -10,7 +10,7 @@ import numpy as np
 from asrkit.errors import InputError
 from asrkit.features.frames import Frames
 from asrkit.formats.model_set import ModelSet
-from asrkit.graphs.units import unit_sequences
+from asrkit.graph.units import unit_sequences
 from asrkit.ragged import take_runs
 from asrkit.search.posteriors import compute_posteriors
 from asrkit.search.searcher import Searcher

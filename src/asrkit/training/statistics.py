@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from asrkit.features.frames import Frames
-from asrkit.graphs.states import StateGraph
+from asrkit.graph.states import StateGraph
 from asrkit.kernels import accumulation
 from asrkit.kernels.gaussians import Gaussians, new_tile
 from asrkit.kernels.lanes import LANES, aligned

@@ -1,0 +1,1 @@
+"""Acoustic models: topologies, decision trees, and the scorers of their pdfs."""

@@ -1,0 +1,119 @@
+"""A system: a model set with all that is needed to feed it and to spell words for it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from asrkit.acoustic.consistency import front_end_fits, spelling_is_sound, trees_fit
+from asrkit.acoustic.context_tying import add_contexts
+from asrkit.acoustic.questions import base_phone
+from asrkit.acoustic.word_expansion import Spelling
+from asrkit.errors import InputError
+from asrkit.features.front_end import FrontEnd
+from asrkit.features.settings import FeatureSettings
+from asrkit.formats.arrays import damaged, pack_json, read_arrays, unpack_json, write_arrays
+from asrkit.formats.htk.model_edits import Question
+from asrkit.formats.htk.trees import Node, Trees
+from asrkit.formats.model_archive import pack_models, unpack_models
+from asrkit.formats.model_set import ModelSet
+
+_FRONT_END_ARRAYS = ("mean", "variance", "matrix")
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    models: ModelSet
+    front_end: FrontEnd
+    spelling: Spelling
+    trees: Trees | None = None
+    # What later stages of training need. A finished model has none of it.
+    counts: np.ndarray | None = None  # the frames of each component in the last pass
+    examples: np.ndarray | None = None  # of each hmm in the last pass
+    speaker_transforms: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def tree_phones(self) -> set[str]:
+        """Those that trees give a model in any context."""
+        return {base_phone(phone) for phone, _ in self.trees.trees} if self.trees else set()
+
+    def covering(self, units: Sequence[str]) -> ModelSet:
+        """The models, with one for each of these contexts. States keep their numbers."""
+        if self.trees is None or all(unit in self.models.names for unit in units):
+            return self.models
+        return add_contexts(self.models, self.trees, units)
+
+    def finished(self) -> "System":
+        return replace(self, counts=None, examples=None, speaker_transforms={})
+
+
+def save_system(path: Path, system: System) -> None:
+    front_end, trees = system.front_end, system.trees
+    description = {
+        "features": asdict(front_end.settings),
+        "rate": front_end.rate,
+        "normalisation": front_end.normalisation,
+        "splice": front_end.splice,
+        "speech_only": front_end.speech_only,
+        "spelling": asdict(system.spelling),
+        "trees": trees and [list(trees.questions.values()), list(trees.trees.items())],
+        "speakers": list(system.speaker_transforms),
+    }
+    optional = {name: getattr(front_end, name) for name in _FRONT_END_ARRAYS}
+    optional |= {"counts": system.counts, "examples": system.examples}
+    arrays = {name: array for name, array in optional.items() if array is not None}
+    arrays["speaker_transforms"] = np.array(list(system.speaker_transforms.values()), np.float32)
+    write_arrays(
+        path, pack_models(system.models, path) | arrays | {"system": pack_json(description)}
+    )
+
+
+def load_system(path: Path) -> System:
+    arrays = read_arrays(path)
+    models = unpack_models(arrays, path)
+    try:
+        description = unpack_json(arrays["system"])
+        front_end = FrontEnd(
+            FeatureSettings(**description["features"]),
+            description["rate"],
+            description["normalisation"],
+            splice=description["splice"],
+            speech_only=description.get("speech_only", False),  # format 1 lacks it
+            **{name: arrays.get(name) for name in _FRONT_END_ARRAYS},
+        )
+        system = System(
+            models,
+            front_end,
+            Spelling(**description["spelling"]),
+            _trees(*description["trees"]) if description["trees"] else None,
+            arrays.get("counts"),
+            arrays.get("examples"),
+            dict(zip(description["speakers"], arrays["speaker_transforms"], strict=True)),
+        )
+        if _consistent(system):
+            return system
+    except (KeyError, ValueError, TypeError, InputError):
+        pass
+    raise damaged(path)
+
+
+def _consistent(system: System) -> bool:
+    for_training = [system.counts, system.examples, *system.speaker_transforms.values()]
+    return (
+        front_end_fits(system.front_end, system.models)
+        and spelling_is_sound(system.spelling)
+        and (system.trees is None or trees_fit(system.trees, system.models))
+        and all(np.isfinite(array).all() for array in for_training if array is not None)
+    )
+
+
+def _trees(questions: list, trees: list) -> Trees:
+    return Trees(
+        {name: Question(name, tuple(patterns)) for name, patterns in questions},
+        {
+            tuple(root): tree if isinstance(tree, str) else tuple(map(Node._make, tree))
+            for root, tree in trees
+        },
+    )

@@ -1,1 +1,0 @@
-"""What `asrkit` exports, and what its commands `recognize` and `align` are made of."""

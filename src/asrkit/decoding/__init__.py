@@ -1,1 +1,0 @@
-"""Recognition and alignment of features in memory."""

@@ -1,0 +1,1 @@
+"""HTK's file formats."""

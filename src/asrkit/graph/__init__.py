@@ -1,0 +1,1 @@
+"""From word networks and transcripts, through units in context, to state graphs."""

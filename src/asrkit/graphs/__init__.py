@@ -1,1 +1,0 @@
-"""From transcripts, grammars and n-grams to state graphs."""

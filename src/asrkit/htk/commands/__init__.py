@@ -1,0 +1,1 @@
+"""A module for each of HTK's commands, whose `main(arguments)` runs it."""

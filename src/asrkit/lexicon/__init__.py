@@ -1,0 +1,1 @@
+"""Pronunciations: reading them, looking them up, and editing them by scripts."""

@@ -1,0 +1,1 @@
+"""Language models: estimating n-grams, and turning them into word networks."""

@@ -1,0 +1,83 @@
+"""Estimating a bigram, and turning a back-off n-gram model into a word network."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from asrkit.errors import InputError
+from asrkit.formats.arpa import LOG10_ZERO, NgramModel, Ngrams
+from asrkit.formats.word_network import WordNetwork
+from asrkit.lm.backoff import BackoffGraph
+
+SENTENCE_STARTS = ("<s>", "<S>", "!ENTER")
+SENTENCE_ENDS = ("</s>", "</S>", "!EXIT")
+UNKNOWN_WORDS = ("<unk>", "<UNK>", "!!UNK")
+
+
+def estimate_bigram(sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> NgramModel:
+    """Interpolated Kneser-Ney over `vocabulary` and any other word that the sentences hold."""
+    words, pairs, counts = counted_pairs(sentences, vocabulary)
+    size = len(words)
+    history, word = pairs.T
+    # Ney's estimate n1 / (n1 + 2 n2), smoothed so that it lies strictly between 0 and 1.
+    once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
+    discount = (once + 1) / (once + 2 * twice + 2)
+    contexts = np.bincount(word, minlength=size) + 1.0
+    unigram = contexts / contexts[1:].sum()
+    totals, followers = np.bincount(history, counts, size), np.bincount(history, minlength=size)
+    backoff = np.where(followers, discount * followers / np.maximum(totals, 1), 1.0)
+    bigram = (counts - discount) / totals[history] + backoff[history] * unigram[word]
+    log_unigram = np.append(LOG10_ZERO, np.log10(unigram[1:]))
+    unigrams = Ngrams(np.arange(size)[:, None], log_unigram, np.log10(backoff))
+    return NgramModel(words, (unigrams, Ngrams(pairs, np.log10(bigram), np.zeros(len(pairs)))))
+
+
+def counted_pairs(
+    sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]
+) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+    """All the words, after <s> and </s>; the pairs of their numbers; and the pairs' counts."""
+    ids = {word: index for index, word in enumerate(dict.fromkeys(["<s>", "</s>", *vocabulary]))}
+    text = []
+    for sentence in sentences:
+        text += [0, *(i for word in sentence if (i := ids.setdefault(word, len(ids))) > 1), 1]
+    return tuple(ids), *count_bigrams(np.array(text, np.int64), len(ids), end=1)
+
+
+def count_bigrams(text: np.ndarray, size: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct pairs (n, 2) in a run of word numbers, none after `end`, and their counts."""
+    keys, counts = np.unique((text[:-1] * size + text[1:])[text[:-1] != end], return_counts=True)
+    return np.column_stack(np.divmod(keys, size)), counts
+
+
+def ngram_network(
+    model: NgramModel, vocabulary: Collection[str], marks: tuple[str, str] | None = None
+) -> WordNetwork:
+    """The back-off graph of the model over the words of `vocabulary`.
+
+    Those that the model lacks share the unigram probability of its <unk>, and are left out if it
+    has none. `marks` spells the sentence start and end, if they are not the usual ones.
+    """
+    ids = {word: index for index, word in enumerate(model.vocabulary)}
+    start = _mark(ids, marks[:1] if marks else SENTENCE_STARTS)
+    end = _mark(ids, marks[1:] if marks else SENTENCE_ENDS)
+    wanted = set(vocabulary) - {model.vocabulary[start], model.vocabulary[end]}
+    graph = BackoffGraph(model, sorted(ids[word] for word in wanted & ids.keys()), start, end)
+    unknown = next((ids[word] for word in UNKNOWN_WORDS if word in ids), None)
+    if unknown is not None and (
+        missing := sorted(wanted - ids.keys() - set(SENTENCE_STARTS + SENTENCE_ENDS))
+    ):
+        graph.add_unknown_words(missing, unknown)
+    network = graph.network()
+    if network is None or not network.vocabulary:
+        raise InputError(
+            "the language model allows no sentence of the known words; see that it spells them as"
+            " the lexicon does, in the same case"
+        )
+    return network
+
+
+def _mark(ids: dict[str, int], spellings: Sequence[str]) -> int:
+    for spelling in spellings:
+        if spelling in ids:
+            return ids[spelling]
+    raise InputError(f"the language model has no {spellings[0]}; make it with sentence marks")

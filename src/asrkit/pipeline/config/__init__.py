@@ -1,0 +1,1 @@
+"""The settings of a run: their definition, their reading and their schema."""

@@ -1,0 +1,1 @@
+"""Reading, checking and splitting all that the user gives to a run."""

@@ -1,0 +1,200 @@
+"""The corpus, cut into files so that a change to it touches only the files that it concerns.
+
+audio/SPLIT-SHARD.json   which samples, and their digests     read by features
+training.json            training transcripts and lexicon     read by labels
+dev.json, test.json      references                           read by tune and score
+task.json                what may be said                     read by task
+copies/NAME              the lexicon, grammar or LM as given  read by lexicon and task
+"""
+
+import hashlib
+import json
+import marshal
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+from asrkit.corpus.groups import speaker_groups, stable_hash
+from asrkit.corpus.roles import SILENCE, is_silence
+from asrkit.corpus.utterances import HELD_BACK, Utterance
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.lexicon.lookup import printed_words, units_of
+from asrkit.pipeline.config.settings import OF_THE_WHOLE_RUN, Settings
+from asrkit.pipeline.intake.reading import Intake, has_phones, segment_unit
+from asrkit.pipeline.intake.splits import assign_splits
+from asrkit.pipeline.jobs import in_folder
+from asrkit.pipeline.stages.training_text import Row, as_columns
+
+NOT_HELD = -1
+PLAIN_MARSHAL = 2  # several times faster than JSON; in later versions equal values may differ
+# Dev data is scarce below this many words. Folds are added while they cost little.
+ENOUGH_DEV_WORDS = 500
+MOST_FOLDS = 3
+SCARCE_SECONDS = 1200
+TASK_LEXICON_RATIO = 2
+LONG_SECONDS = 40  # a flat start cannot align a longer utterance
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    digests: dict[str, str]  # of each file
+    shards: dict[str, dict[str, float]]  # for each split, the seconds of each shard in use
+    folds: int  # how many sets of training rows are held back in turn
+    rate: float
+    questions: list  # the user's, for the decision trees
+    training_seconds: float
+    is_mostly_long: bool  # most of the training audio is in long utterances
+    training_speakers: int
+    has_phones: bool
+    common_word_share: float  # of the training words, those that have ten examples or more
+
+
+Snapshots = dict[str, Snapshot]  # by the folder of each trial, in the order of planning
+
+
+def file_places(snapshots: Snapshots) -> dict[str, str]:
+    """The path of each file by its digest. One that trials share lies with the first."""
+    places: dict[str, str] = {}
+    for folder, snapshot in snapshots.items():
+        for name, digest in snapshot.digests.items():
+            places.setdefault(digest, in_folder(folder, f"corpus/{name}"))
+    return places
+
+
+def snapshot_terms(settings: Settings) -> str:
+    """Settings that are alike in these give the same intake and the same snapshot."""
+    unread = {"features", "training", "decoding", *OF_THE_WHOLE_RUN}
+    return settings.model_dump_json(exclude=unread)
+
+
+def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[str, bytes]]:
+    """What planning needs to know, and the content of each file, by its digest."""
+    counts = Counter(chain.from_iterable([u.words for u in intake.training]))
+    lexicon = intake.pronunciations(set(counts))
+    held = _held_back(intake, settings, lexicon)
+    files: dict[str, Any] = {"training.json": _training(intake, lexicon, held)}
+    shards: dict[str, dict[str, float]] = {}
+    for split in ("train", "dev", "test"):
+        rows = (
+            intake.training
+            if split == "train"
+            else [u for u in intake.utterances if u.split == split]
+        )
+        shards[split] = {}
+        for shard, (audio, seconds) in sorted(_audio_shards(intake, rows, settings.shards).items()):
+            files[f"audio/{split}-{shard}.json"], shards[split][str(shard)] = audio, seconds
+        scored = [u for u in rows if split != "train" or u.id in held]
+        if scored:
+            files["test.json" if split == "test" else "dev.json"] = _references(intake, scored)
+    files["task.json"] = _task(intake, settings, lexicon, counts)
+    contents = {name: _as_json(value) for name, value in files.items()}
+    contents |= {f"copies/{name}": content for name, content in intake.copies.items()}
+    snapshot = Snapshot(
+        {name: _digest(name, files.get(name), content) for name, content in contents.items()},
+        shards,
+        folds=len(set(held.values())),
+        rate=intake.rate,
+        questions=[[name, list(patterns)] for name, patterns in intake.questions],
+        training_seconds=sum(shards["train"].values()),
+        is_mostly_long=2 * sum(s for s in map(intake.seconds, intake.training) if s > LONG_SECONDS)
+        > sum(shards["train"].values()),
+        training_speakers=len({u.speaker for u in intake.training} - {None}),
+        has_phones=has_phones(lexicon),
+        common_word_share=sum(n for n in counts.values() if n >= 10) / max(1, counts.total()),
+    )
+    return snapshot, {snapshot.digests[name]: content for name, content in contents.items()}
+
+
+def _as_json(value: Any) -> bytes:
+    return json.dumps(value, check_circular=False).encode() + b"\n"
+
+
+def _digest(name: str, value: Any, content: bytes) -> str:
+    """Where the user's files lie is left out, so a corpus that moves is still the same."""
+    if name.startswith("audio/"):
+        content = marshal.dumps([row[:2] + row[3:] for row in value], PLAIN_MARSHAL)
+    return hashlib.sha256(content).hexdigest()
+
+
+def _held_back(intake: Intake, settings: Settings, lexicon: Lexicon) -> dict[str, int]:
+    """The fold of each held-back utterance."""
+    # Marked examples are few and precious, and that recipe has no size to choose.
+    if settings.recipe == "isolated" or any(u.split == "dev" for u in intake.utterances):
+        return {}
+    scarce = (
+        settings.recipe == "auto" and sum(map(intake.seconds, intake.training)) < SCARCE_SECONDS
+    )
+    # Whole-word models need examples of every word, not only of every phone.
+    needed = None if settings.recipe == "auto" else lexicon
+    held: dict[str, int] = {}
+    rows, words = intake.training, 0
+    for fold in range(MOST_FOLDS if scarce else 1):
+        rows = assign_splits(rows, settings.held_back, needed)
+        held |= {u.id: fold for u in rows if u.split == HELD_BACK}
+        words += sum(len(u.words) for u in rows if u.split == HELD_BACK)
+        rows = [u for u in rows if u.split != HELD_BACK]
+        if words >= ENOUGH_DEV_WORDS:
+            break
+    return held
+
+
+def _training(intake: Intake, lexicon: Lexicon, held: dict[str, int]) -> dict[str, Any]:
+    def segments(u: Utterance) -> list[tuple[float, float, str]]:
+        offset = u.start or 0.0
+        return [(a - offset, b - offset, segment_unit(name, lexicon)) for a, b, name in u.segments]
+
+    rows = (
+        (u.id, Row(u.words, held.get(u.id, NOT_HELD), u.segments and segments(u)))
+        for u in sorted(intake.training, key=attrgetter("id"))
+    )
+    return as_columns(lexicon, rows)
+
+
+def _audio_shards(
+    intake: Intake, rows: list[Utterance], shards: int
+) -> dict[int, tuple[list, float]]:
+    """A row is group, id, path, start, end, digest and seconds. A group stays in one shard."""
+    seconds = list(map(intake.seconds, rows))
+    audio: dict[int, list] = defaultdict(list)
+    for u, group, duration in zip(rows, speaker_groups(rows, seconds), seconds, strict=True):
+        shard = stable_hash(group or u.id) % shards
+        digest = intake.recordings[u.audio].digest
+        audio[shard].append((group or "", u.id, u.audio, u.start, u.end, digest, duration))
+    return {shard: (sorted(own), sum(row[-1] for row in own)) for shard, own in audio.items()}
+
+
+def _references(intake: Intake, rows: list[Utterance]) -> dict[str, Any]:
+    lexicon = intake.pronunciations({word for u in rows for word in u.words})
+    return {
+        u.id: (printed_words(u.words, lexicon), u.speaker) for u in sorted(rows, key=lambda u: u.id)
+    }
+
+
+def _task(
+    intake: Intake, settings: Settings, trained: Lexicon, counts: Counter[str]
+) -> dict[str, Any]:
+    if intake.grammar is not None:
+        kind = "grammar"
+        lexicon = intake.pronunciations(set(intake.grammar.vocabulary))
+    else:
+        words = set(trained)
+        if settings.lm == "bigram":
+            kind = "bigram"
+            # A lexicon with few other words was written for this task, and smoothing admits them.
+            if intake.lexicon and len(intake.lexicon) <= TASK_LEXICON_RATIO * len(trained):
+                words |= intake.lexicon.keys()
+        elif settings.lm:
+            kind, words = "arpa", words | set(intake.lm_words)
+        else:
+            kind = "loop"
+        units = units_of(each for entries in trained.values() for each in entries) | {SILENCE}
+        lexicon = {
+            word: usable
+            for word, entries in sorted(
+                intake.pronunciations(words).items(), key=lambda item: -counts[item[0]]
+            )
+            if (usable := [p for p in entries if units.issuperset(p.units) and not is_silence(p)])
+        }
+    return {"kind": kind, "lexicon": lexicon}

@@ -1,0 +1,177 @@
+"""The recipe `auto`: two designs are built up, adapted to speakers, and listen together."""
+
+from typing import NamedTuple
+
+from asrkit.pipeline.jobs import Job
+from asrkit.pipeline.recipes.builder import OPTIONAL_SILENCE, Builder, Step
+from asrkit.pipeline.recipes.choosing import (
+    Team,
+    best_size,
+    decide,
+    finish,
+    picked,
+    picked_team,
+    try_out,
+    tune,
+)
+from asrkit.pipeline.stages.options import DurationOptions, LdaOptions
+from asrkit.scoring.selection import Rule
+
+COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
+SECONDS_FOR_LDA = 1200  # with less, it seldom beats derivatives
+LEAST_SECONDS_FOR_LDA = 60  # with less, it cannot be estimated
+MANY_SPEAKERS = 10
+_START_SIZE = 4  # Gaussians a state
+_LEAST_ADAPTED_RUNG = 2
+
+
+class Design(NamedTuple):
+    title: str
+    start: Step
+
+
+def auto(build: Builder) -> Job:
+    systems: dict[str, Step] = {}
+    adapt = build.settings.auto.adapt and build.snapshot.training_speakers > 1
+    # A large model would learn the voices of a few speakers, so then it must prove its worth.
+    size_rule: Rule = "fewest" if 0 < build.snapshot.training_speakers < MANY_SPEAKERS else "last"
+    for role, design in zip(("main", "partner"), _designs(build), strict=False):
+        start = design.start._replace(speeds=(1.0, *build.settings.auto.speeds))
+        rungs = _ladder(build, build.passes(start, 2), _larger_sizes(build))
+        question = "size" if role == "main" else "partner-size"
+        systems[role], size = best_size(build, rungs, design.title, question, size_rule)
+        if adapt:
+            systems[f"{role}_adapted"] = picked(size, _adapted(build, design.start))
+    return finish(build, _best_team(build, systems) if build.has_dev else Team(systems))
+
+
+def _best_team(build: Builder, systems: dict[str, Step]) -> Team:
+    """A partner stays unless it clearly does harm; adaptation, unless it does any."""
+
+    def team(*roles: str) -> Team:
+        return Team({role: systems[role] for role in roles if role in systems})
+
+    unadapted = team("main")._replace(scores=systems["main"].scores)
+    adapted = team("main", "main_adapted")
+    if "partner" in systems:
+        both = try_out(build, team("main", "partner"), "trials/combined", "both together")
+        decision = decide(build, "combination", "last", [unadapted, both])
+        unadapted = picked_team(decision, [unadapted, both])
+        adapted = picked_team(decision, [adapted, Team(systems)])
+    if "main_adapted" not in systems:
+        return unadapted
+    rivals = [try_out(build, adapted, "trials/adapted", "adapted to speakers"), unadapted]
+    return picked_team(decide(build, "adaptation", "fewest", rivals), rivals)
+
+
+def _designs(build: Builder) -> list[Design]:
+    """The main one and its partner, which differ in their units, or else in their front ends."""
+    ranked = [_front_ends(build, units) for units in _units_to_try(build)]
+    designs = ranked[0] if len(ranked) == 1 else [own[0] for own in ranked]
+    return designs if build.settings.auto.combine else designs[:1]
+
+
+def _front_ends(build: Builder, units: str) -> list[Design]:
+    """The better first: by dev data where that may tell, and else by the amount of speech."""
+    base, seconds = _FAMILIES[units](build), build.snapshot.training_seconds
+    starts = {"derivatives": base}
+    if build.settings.auto.splice and seconds >= LEAST_SECONDS_FOR_LDA:
+        starts["LDA and MLLT"] = _projected(build, base)
+    designs = [
+        Design(f"{units}, {name}", build.split(step, _START_SIZE, 2, refit=False))
+        for name, step in starts.items()
+    ]
+    if seconds >= SECONDS_FOR_LDA:
+        return designs[::-1]
+    if not build.has_dev or len(designs) == 1:
+        return designs
+    tuned = [tune(build, design.start, design.title) for design in designs]
+    decision = decide(build, f"front-end-of-{units.split()[-1]}", "fewest", tuned)
+    return [
+        Design(f"{units}, the better front end", picked(decision, tuned)),
+        Design(f"{units}, the other front end", picked(decision, tuned[::-1])),
+    ]
+
+
+def _units_to_try(build: Builder) -> list[str]:
+    """Phones come first, since they can spell any word."""
+    corpus, wanted = build.snapshot, build.settings.auto.units
+    if wanted != "best":
+        return [wanted]
+    if not corpus.has_phones:
+        return ["given units"]
+    if corpus.common_word_share >= COMMON_WORD_SHARE:
+        return ["phones", "words"]
+    return ["phones"]
+
+
+def _bootstrapped(build: Builder, name: str, whole_words: bool) -> Step:
+    """Good enough to align the data."""
+    prototypes = build.prototypes(name, "utterance", whole_words=whole_words, **OPTIONAL_SILENCE)
+    flat = build.step("flat_start", prototypes, refit=False)
+    step = build.passes(flat, build.settings.training.passes, refit=False)
+    return build.split(build.split(step, 2, 2, refit=False), 4, 2, refit=False)
+
+
+def _settled(build: Builder, step: Step) -> Step:
+    return build.split(build.passes(step, 3, refit=False), 2, 2, refit=False)
+
+
+def _sized_by_duration(build: Builder, step: Step) -> Step:
+    settings = build.settings.auto.model_dump(include={"frames_per_state"})
+    fixed = sorted(build.settings.models.states)
+    return _settled(
+        build, build.step("durations", step, DurationOptions, refit=False, fixed=fixed, **settings)
+    )
+
+
+def _words(build: Builder) -> Step:
+    return _sized_by_duration(build, _bootstrapped(build, "prototypes/words", whole_words=True))
+
+
+def _given_units(build: Builder) -> Step:
+    return _sized_by_duration(build, _bootstrapped(build, "prototypes", whole_words=False))
+
+
+def _phones(build: Builder) -> Step:
+    monophones = _bootstrapped(build, "prototypes/phones", whole_words=False)
+    return _settled(build, build.tie(monophones, monophones, "across_words"))
+
+
+_FAMILIES = {"words": _words, "phones": _phones, "given units": _given_units}
+
+
+def _projected(build: Builder, step: Step) -> Step:
+    step = build.step("lda", step, LdaOptions, refit=False, splice=build.settings.auto.splice)
+    for _ in range(2):
+        step = build.step("mllt", build.passes(step, 1, refit=False), refit=False)
+    return build.passes(step, 1, refit=False)
+
+
+def _larger_sizes(build: Builder) -> list[int]:
+    return [size for size in build.settings.training.mixtures if size > _START_SIZE]
+
+
+def _ladder(build: Builder, step: Step, sizes: list[int], splits_made: int = 0) -> list[Step]:
+    return [step, *build.grow(step, sizes, splits_made)] if sizes else [step]
+
+
+def _adapted(build: Builder, step: Step) -> list[Step]:
+    """One for each rung of the independent system's ladder.
+
+    With few speakers that one stays small. This one need not, since their voices are removed.
+    For the same reason it has no use for copies at other speeds.
+    """
+    rungs, sizes = [_with_transforms(build, step)], _larger_sizes(build)
+    if sizes:  # a better model gives better transforms
+        grown = _with_transforms(build, *build.grow(rungs[0], sizes[:1]))
+        rungs += _ladder(build, grown, sizes[1:], splits_made=1)
+    least = min(_LEAST_ADAPTED_RUNG, len(rungs) - 1)
+    settled = [build.passes(rung, 2) for rung in rungs[least:]]
+    return settled[:1] * least + settled
+
+
+def _with_transforms(build: Builder, step: Step) -> Step:
+    for _ in range(2):
+        step = build.passes(build.step("adapt", step), 1)
+    return step

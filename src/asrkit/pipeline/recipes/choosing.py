@@ -1,0 +1,158 @@
+"""The steps of a recipe that listen to dev data, and those that follow from the choice."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from asrkit.pipeline.config.settings import OF_THE_WHOLE_RUN
+from asrkit.pipeline.jobs import (
+    ALIGNMENTS,
+    MODEL_STAGES,
+    Job,
+    Ladder,
+    Lineage,
+    Output,
+    Picked,
+    Source,
+)
+from asrkit.pipeline.recipes.builder import Builder, Step
+from asrkit.pipeline.stages.options import (
+    AuditOptions,
+    DecideOptions,
+    DecodingOptions,
+    SummaryOptions,
+    TuneOptions,
+)
+from asrkit.scoring.selection import Rule
+
+
+class Team(NamedTuple):
+    """The systems of a recognizer, by the roles that `stages.members` knows."""
+
+    systems: dict[str, Step]
+    scores: Source | None = None  # on dev, of them all together
+
+
+def tune(build: Builder, step: Step, title: str) -> Step:
+    """The step with its scores on dev, which hold its best weights."""
+    if not build.has_dev:
+        return step
+    return step._replace(scores=try_out(build, Team({"main": step}), step.name, title).scores)
+
+
+def try_out(build: Builder, team: Team, name: str, title: str) -> Team:
+    lanes = slice(build.dev_lanes)
+    inputs = _roles(team, lanes)
+    inputs |= {
+        "tasks": build.tasks()[lanes],
+        "references": build.files["dev.json"],
+        "labels": build.labels,
+    }
+    decoding = build.settings.decoding.model_dump()
+    settings = TuneOptions(**decoding, title=title, folds=build.snapshot.folds)
+    archives = build.archives("train" if build.snapshot.folds else "dev")
+    return team._replace(
+        scores=build.add("tune", name, inputs, settings, archives).output("scores")
+    )
+
+
+def _roles(team: Team, lanes: slice) -> dict[str, Source]:
+    inputs: dict[str, Source] = {role: step.systems[lanes] for role, step in team.systems.items()}
+    return inputs | {f"{role}_scores": s.scores for role, s in team.systems.items() if s.scores}
+
+
+def decide(
+    build: Builder,
+    question: str,
+    rule: Rule,
+    candidates: Sequence[Step | Team],
+    ladder: bool = False,
+) -> Output:
+    """On a `ladder`, each candidate is built only if growing still helps."""
+    scores: list[Any] = [each.scores for each in candidates]
+    inputs: dict[str, Source] = {"scores": Ladder(scores) if ladder else scores}
+    settings = DecideOptions(question, rule)
+    return build.add("decide", f"decisions/{question}", inputs, settings).output("decision")
+
+
+def picked(decision: Output | None, options: Sequence[Step | None]) -> Step:
+    """The option that the decision names; with no decision, the last."""
+    *_, last = filter(None, options)
+    if decision is None:
+        return last
+    systems: list[Source] = [
+        Picked(decision, [step.systems[lane] if step else [] for step in options])
+        for lane in range(len(last.systems))
+    ]
+    scores = Picked(decision, [(step and step.scores) or [] for step in options])
+    return last._replace(systems=systems, scores=scores if last.scores else None)
+
+
+def picked_team(decision: Output, teams: Sequence[Team]) -> Team:
+    roles = dict.fromkeys(role for team in teams for role in team.systems)
+    systems = {role: picked(decision, [team.systems.get(role) for team in teams]) for role in roles}
+    return Team(systems, Picked(decision, [team.scores or [] for team in teams]))
+
+
+def best_size(
+    build: Builder, rungs: list[Step], title: str, question: str = "size", rule: Rule = "last"
+) -> tuple[Step, Output | None]:
+    """And the decision, if there is one. With no dev data or no search, the last is taken."""
+    if not (build.has_dev and build.settings.training.search):
+        return tune(build, rungs[-1], title), None
+    tuned = [tune(build, rung, title) for rung in rungs]
+    decision = decide(build, question, rule, tuned, ladder=True)
+    return picked(decision, tuned), decision
+
+
+def finish_with_best(build: Builder, rungs: list[Step], title: str) -> Job:
+    step, _ = best_size(build, rungs, title)
+    return finish(build, Team({"main": step}, step.scores))
+
+
+def finish(build: Builder, team: Team) -> Job:
+    """The final model, its score on the test set, and the summary."""
+    inputs = _roles(team, slice(-1, None))
+    inputs["task"] = build.tasks()[-1]
+    if lexicon := build.files.get("copies/lexicon"):
+        inputs["lexicon"] = build.add("lexicon", "lexicon", {"given": lexicon}).output("lexicon")
+    decoding = DecodingOptions(**build.settings.decoding.model_dump())
+    model = build.add("final", "", inputs, decoding).output("checksums")
+    results: dict[str, Source] = {
+        "doubts": _audit(build, team.systems["main"], model),
+        "model": model,
+        "passes": Lineage(model, MODEL_STAGES, "record"),
+        "trials": Lineage(model, ("tune",), "scores"),
+        "decisions": Lineage(model, ("decide",), "decision"),
+        "dev": team.scores or [],
+    }
+    if "test.json" in build.files:
+        decoded = build.add("decode", "test", {"model": model}, archives=build.archives("test"))
+        scored: dict[str, Source] = {
+            "recognised": decoded.output("recognised"),
+            "references": build.files["test.json"],
+        }
+        results["test"] = build.add("score", "test", scored).output("scores")
+    shown = build.settings.model_dump(mode="json", exclude=set(OF_THE_WHOLE_RUN))
+    return build.add("summary", "", results, SummaryOptions(shown))
+
+
+def _audit(build: Builder, step: Step, model: Output) -> Output:
+    """Adds the audit of every train and dev row. `step` has the counts that `model` lacks."""
+    inputs: dict[str, Source] = {"model": model, "main": step.systems[-1], "labels": build.labels}
+    if dev := build.archives("dev"):
+        inputs["references"] = build.files["dev.json"]
+    settings = AuditOptions(copies=len(step.speeds))
+    archives = build.archives("train") + dev
+    return build.add("audit", "audit", inputs, settings, archives).output("doubts")
+
+
+def add_alignment(build: Builder, model: Source) -> Job:
+    """Plans the alignment of the whole corpus, which is made only if it is asked for."""
+    names = [name for name in ("dev.json", "test.json") if name in build.files]
+    inputs: dict[str, Source] = {
+        "model": model,
+        "labels": build.labels,
+        "references": [build.files[name] for name in names],
+    }
+    archives = [each for split in ("train", "dev", "test") for each in build.archives(split)]
+    return build.add("align", ALIGNMENTS.folder, inputs, archives=archives)

@@ -1,0 +1,84 @@
+"""Feature archives: `values.f32` holds the frames end to end, and `index.json` says whose."""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from asrkit.features.frames import Batch, Frames, group_starts
+from asrkit.features.front_end import FrontEnd
+from asrkit.features.pauses import Timeline
+from asrkit.formats.arrays import damaged
+from asrkit.formats.files import read_json
+from asrkit.pipeline.stages.training_text import Rows
+from asrkit.ragged import run_starts
+from asrkit.training.chunks import chunk_ranges
+
+VALUE = np.dtype("<f4")
+
+
+class Archive:
+    def __init__(self, index_path: Path, path: Path) -> None:
+        index = read_json(index_path)
+        self.path, self.digest = path, index["digest"]
+        self.speed: float = index["speed"]
+        self.dimensions: int = index["dimensions"]
+        self.ids: list[str] = index["ids"]
+        # As text, since lists of lists would take several times the memory of all the rest.
+        self.cuts: list[str] = index["cuts"]
+        self.groups = np.array([*map(sys.intern, index["groups"])], object)
+        self.starts = run_starts(np.array(index["frames"], np.int64))
+        if path.stat().st_size != self.starts[-1] * self.dimensions * VALUE.itemsize:
+            raise damaged(path)
+
+    def chunks(self, wanted: Rows | None) -> Iterator["Chunk"]:
+        """The wanted utterances, in runs of whole speaker groups."""
+        rows = (
+            np.arange(len(self.ids)) if wanted is None else np.flatnonzero(wanted.among(self.ids))
+        )
+        bounds = [*group_starts(self.groups[rows]), len(rows)]
+        ends = run_starts(np.diff(self.starts)[rows])[bounds]
+        for groups in chunk_ranges(np.diff(ends)):
+            yield Chunk(self, rows[bounds[groups.start] : bounds[groups.stop]])
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    archive: Archive
+    rows: np.ndarray
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(map(self.archive.ids.__getitem__, self.rows.tolist()))
+
+    @cached_property
+    def speakers(self) -> tuple[str | None, ...]:
+        return tuple(group or None for group in self.archive.groups[self.rows].tolist())
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Of its utterances, when they are laid end to end."""
+        return run_starts(self.archive.starts[self.rows + 1] - self.archive.starts[self.rows])
+
+    def timelines(self, front_end: FrontEnd) -> list[Timeline]:
+        cuts = map(self.archive.cuts.__getitem__, self.rows.tolist())
+        return [front_end.timeline(json.loads(each)) for each in cuts]
+
+    @property
+    def key(self) -> tuple:
+        return self.archive.digest, self.rows.tobytes(), self.speakers
+
+    def read(self) -> Batch:
+        archive, rows, starts = self.archive, self.rows, self.starts
+        values = np.empty((starts[-1], archive.dimensions), VALUE)
+        runs = [0, *np.flatnonzero(np.diff(rows) != 1) + 1, len(rows)]
+        with archive.path.open("rb") as file:
+            for first, last in pairwise(runs):
+                file.seek(archive.starts[rows[first]] * archive.dimensions * VALUE.itemsize)
+                file.readinto(values[starts[first] : starts[last]])  # type: ignore[arg-type]
+        return Batch.of(Frames(values, starts), self.speakers)

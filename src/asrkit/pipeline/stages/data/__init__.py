@@ -1,0 +1,1 @@
+"""The stages that prepare features, transcripts, the lexicon and the decoding network."""

@@ -1,0 +1,22 @@
+"""What may be said: a word network and its pronunciations."""
+
+from asrkit.formats.files import read_json
+from asrkit.lexicon.lookup import lexicon_from_json
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.options import TaskOptions
+from asrkit.pipeline.stages.transcripts import read_transcripts
+from asrkit.recognizer.decoder import Task
+from asrkit.recognizer.model_folder import save_task
+from asrkit.recognizer.networks import task_network
+
+
+def run(call: Call[TaskOptions]) -> str:
+    description = read_json(call.input("description"))
+    kind, lexicon = description["kind"], lexicon_from_json(description["lexicon"])
+    source = call.input("source") if "source" in call.inputs else None
+    text = []
+    if kind == "bigram":
+        rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
+        text = [row.words for row in rows.values()]
+    save_task(call.outputs["task"], Task(task_network(kind, source, lexicon, text), lexicon))
+    return f"{kind} over {len(lexicon):,} words"

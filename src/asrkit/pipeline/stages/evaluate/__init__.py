@@ -1,0 +1,1 @@
+"""The stages that tune, choose, finish and score models."""

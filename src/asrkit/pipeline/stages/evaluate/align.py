@@ -1,0 +1,70 @@
+"""The times of the words and phones of the whole corpus, by the final model."""
+
+from collections.abc import Sequence
+
+from asrkit.formats.files import read_json, write_json
+from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label
+from asrkit.formats.htk.mlf import write_mlf
+from asrkit.pipeline.stages.archives import Chunk
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.evaluate.audit import sayable
+from asrkit.pipeline.stages.gathering import Measurer, Tally, gather
+from asrkit.pipeline.stages.transcripts import read_transcripts
+from asrkit.recognizer.model_folder import load_model
+from asrkit.recognizer.results import Phone, Word, timed_words
+from asrkit.recognizer.vocabulary import speakable
+
+_NO_PATH = "the words do not fit the audio"
+
+
+def run(call: Call) -> str:
+    """Each row is an utterance's words and phones, or the reason why it has none."""
+    rows = dict(sorted(gather(call, measurer(call)).rows.items()))
+    failed = {name: row for name, row in rows.items() if isinstance(row, str)}
+    for level in "words", "phones":
+        entries = (
+            (f"*/{name}.lab", [Label(*each) for each in row[level]])
+            for name, row in rows.items()
+            if name not in failed
+        )
+        write_mlf(call.outputs[level], entries)
+    write_json(call.outputs["unaligned"], failed)
+    listed = f"; {call.outputs['unaligned'].name} lists the others" if failed else ""
+    return f"{len(rows) - len(failed):,} of {len(rows):,} utterances{listed}"
+
+
+def measurer(call: Call) -> Measurer:
+    folder = call.input("model").with_name("final")
+    recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
+    front_end = recognizer.system.front_end
+    others = {
+        name: words
+        for path in call.inputs["references"]
+        for name, (words, _) in read_json(path).items()
+        if name not in transcripts.rows
+    }
+    found = sayable(recognizer, folder, {word for words in others.values() for word in words})
+    lexicon = found | speakable(recognizer.system, transcripts.lexicon)
+
+    def measure(chunk: Chunk) -> Tally:
+        said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
+        known = [[word for word in words if word in lexicon] for words in said]
+        paths, tally = recognizer.align(chunk.read(), known, lexicon), Tally()
+        timelines = chunk.timelines(front_end)
+        for name, words, path, timeline in zip(chunk.ids, said, paths, timelines, strict=True):
+            timed = timed_words(path, timeline)
+            if unknown := [word for word in words if word not in lexicon]:
+                tally.rows[name] = f"the model cannot say {' '.join(unknown)}"
+            elif path is None and words:
+                tally.rows[name] = _NO_PATH
+            else:
+                phones = [phone for word in timed for phone in word.phones]
+                tally.rows[name] = {"words": _in_ticks(timed), "phones": _in_ticks(phones)}
+        return tally
+
+    return Measurer(measure)
+
+
+def _in_ticks(spans: Sequence[Word | Phone]) -> list[tuple[str, int, int]]:
+    ticks = TIME_UNITS_PER_SECOND
+    return [(each.text, round(each.start * ticks), round(each.end * ticks)) for each in spans]

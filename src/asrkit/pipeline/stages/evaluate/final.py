@@ -1,0 +1,58 @@
+"""The finished model, with a copy for HTK."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from asrkit.features.htk_settings import format_htk_config
+from asrkit.formats.files import file_sha256, write_text
+from asrkit.formats.folders import replacing_folder
+from asrkit.formats.htk.dictionary import Lexicon, write_dictionary
+from asrkit.formats.htk.slf import write_slf
+from asrkit.graph.word_expansion import BOUNDARY, with_boundaries
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.evaluate.members import assemble
+from asrkit.pipeline.stages.options import DecodingOptions
+from asrkit.pipeline.stages.train.model_outputs import write_for_htk
+from asrkit.recognizer.model_folder import LEXICON, load_task, save_model
+from asrkit.recognizer.recognizer import Recognizer
+
+_HTK_BOUNDARY = "!SILENCE"
+
+
+def run(call: Call[DecodingOptions]) -> str:
+    recognizer = assemble(call, load_task(call.input("task")))
+    target = call.outputs["checksums"].with_name("final")
+    with replacing_folder(target) as folder:
+        save_model(folder, recognizer)
+        if "lexicon" in call.inputs:
+            shutil.copyfile(call.input("lexicon"), folder / LEXICON)
+        _export(folder, recognizer)
+        lines = [f"{file_sha256(path)}  final/{path.name}\n" for path in sorted(folder.iterdir())]
+    write_text(call.outputs["checksums"], "".join(lines))
+    return f"the model is in {target}"
+
+
+def _export(folder: Path, recognizer: Recognizer) -> None:
+    """The speaker-independent system, as HVite takes it."""
+    decoder = recognizer.decoder
+    spelling, settings = decoder.system.spelling, decoder.system.front_end.settings
+    write_for_htk(folder / "hmmdefs", folder / "hmmlist", decoder.task_models())
+    write_text(folder / "features.cfg", format_htk_config(settings))
+    if spelling.contexts == "across_words":
+        return
+    network = with_boundaries(spelling, decoder.task.network, decoder.lexicon)
+    names = tuple(word or _HTK_BOUNDARY for word in network.vocabulary)
+    write_slf(folder / "net.slf", replace(network, vocabulary=names))
+    pauses: list[tuple[str, ...]] = [(spelling.pause,)] if spelling.pause else []
+    if not pauses or spelling.pause_probability < 1:
+        pauses.append(())
+    dictionary: Lexicon = {
+        _HTK_BOUNDARY if word == BOUNDARY else word: [
+            each._replace(units=each.units + pause)
+            for each in entries
+            for pause in (pauses if each.output != "" else [()])
+        ]
+        for word, entries in decoder.lexicon.items()
+    }
+    write_dictionary(folder / "dict", dictionary)

@@ -1,0 +1,47 @@
+"""The members of a recognizer, from the inputs of `tune` or `final`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from asrkit.acoustic.model import System, load_system
+from asrkit.acoustic.transitions import with_costly_skips
+from asrkit.formats.files import read_json
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.options import DecodingOptions
+from asrkit.recognizer.decoder import Task, Weights
+from asrkit.recognizer.recognizer import Member, Recognizer
+from asrkit.recognizer.tuning import starting_weights
+
+# A long chain of states cannot fit a word that is said fast. Skips that were trained would be
+# taken too readily, so they are added for recognition alone.
+LONG_MODEL_STATES, SKIP_PROBABILITY = 7, 3e-7
+
+
+def assemble(call: Call[DecodingOptions], task: Task, lane: int = 0) -> Recognizer:
+    """A member's inputs are its systems in each lane, and the dev scores that hold its weights."""
+    settings, members = call.settings, []
+    for role in "main", "partner":
+        systems, adapted, scores = (
+            call.inputs.get(role + each) for each in ("", "_adapted", "_scores")
+        )
+        if systems:
+            weights, _ = starting_weights(
+                task.network, settings.insertion_penalty, settings.lm_weight
+            )
+            if scores:
+                weights = Weights(**read_json(scores[0])["weights"])
+            members.append(
+                Member(
+                    _load(systems[lane]),
+                    weights,
+                    _load(adapted[lane]) if adapted else None,
+                )
+            )
+    return Recognizer(tuple(members), task, settings.beam)
+
+
+def _load(path: Path) -> System:
+    system = load_system(path)
+    return replace(
+        system, models=with_costly_skips(system.models, LONG_MODEL_STATES, SKIP_PROBABILITY)
+    )

@@ -1,0 +1,55 @@
+"""Reading the features once, on threads or in a job for each archive, with the same result.
+
+A stage's `measurer(call)` returns a `Measurer`. Tallies are added within each archive, and then
+archive by archive, so the rounding never varies.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from asrkit.formats.files import file_stamp
+from asrkit.parallel import ordered_map
+from asrkit.pipeline.stages.archives import Archive, Chunk
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.memory import remembered
+from asrkit.pipeline.stages.training_text import Rows
+from asrkit.progress import Progress
+from asrkit.training.pass_statistics import Tally, add_tallies, load_tally
+
+_GROWTH_OF_AN_INDEX = 4  # from its file to its chunks in memory
+
+
+class Measurer(NamedTuple):
+    measure: Callable[[Chunk], Tally]
+    wanted: Rows | None = None  # None for all
+
+
+def gather(call: Call, measurer: Measurer) -> Tally:
+    if "parts" in call.inputs:
+        return add_tallies(map(load_tally, call.inputs["parts"]))
+    measured = map_chunks(
+        call, lambda chunk: (chunk.archive, measurer.measure(chunk)), measurer.wanted
+    )
+    by_archive = groupby(measured, key=lambda pair: pair[0])
+    return add_tallies(add_tallies(tally for _, tally in pairs) for _, pairs in by_archive)
+
+
+def chunks_of(call: Call, wanted: Rows | None) -> list[Chunk]:
+    indexes, values = call.inputs["features"], call.inputs["values"]
+    files = tuple((path, file_stamp(path)) for path in [*indexes, *values])
+    size = _GROWTH_OF_AN_INDEX * sum(path.stat().st_size for path in indexes)
+
+    def cut() -> list[Chunk]:
+        archives = (Archive(*paths) for paths in zip(indexes, values, strict=True))
+        return [chunk for archive in archives for chunk in archive.chunks(wanted)]
+
+    rows = None if wanted is None else (wanted.transcripts.digest, wanted.chosen)
+    return remembered((files, rows), cut, size, size)
+
+
+def map_chunks(call: Call, work: Callable[[Chunk], Any], wanted: Rows | None) -> Iterator:
+    chunks, progress = chunks_of(call, wanted), Progress(call.name)
+    for done, result in enumerate(ordered_map(work, chunks, call.threads), 1):
+        progress(done, len(chunks))
+        yield result

@@ -1,0 +1,1 @@
+"""The stages that make one acoustic model from another."""

@@ -1,0 +1,66 @@
+"""Models that all start from the global mean and variance, with the edits to `sil` and `sp`."""
+
+from dataclasses import replace
+
+from asrkit.acoustic.model import System, load_system
+from asrkit.acoustic.transitions import add_transition
+from asrkit.acoustic.tying import tie_states
+from asrkit.corpus.roles import PAUSE, SILENCE
+from asrkit.features.front_end import FrontEnd
+from asrkit.formats.model_set import ModelSet
+from asrkit.pipeline.stages.archives import Chunk
+from asrkit.pipeline.stages.call import Call
+from asrkit.pipeline.stages.gathering import map_chunks
+from asrkit.pipeline.stages.options import PassOptions
+from asrkit.pipeline.stages.train.model_outputs import write_system
+from asrkit.pipeline.stages.training_text import Rows
+from asrkit.pipeline.stages.transcripts import read_transcripts
+from asrkit.training.flat_start import GlobalMoments, flat_start, with_variance_floor
+
+SILENCE_JUMP = 0.2  # from its first state to its last, and back
+PAUSE_SKIP = 0.3
+
+
+def run(call: Call[PassOptions]) -> str:
+    system = flat_system(call)
+    return write_system(call, replace(system, models=_with_silence_edits(system.models)))
+
+
+def flat_system(call: Call[PassOptions]) -> System:
+    """The prototypes, with the mean and variance of all the data, and the variance floor."""
+    system = load_system(call.input("system"))
+    wanted = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
+    front_end = system.front_end
+    moments = _global_moments(call, front_end, wanted)
+    models = flat_start(system.models, moments.mean, moments.variance)
+    if front_end.normalisation != "none":
+        front_end = replace(front_end, mean=moments.mean, variance=moments.variance)
+        moments = _global_moments(call, front_end, wanted)
+        models = flat_start(models, moments.mean, moments.variance)
+    models = with_variance_floor(models, moments.variance, call.settings.variance_floor)
+    return replace(system, models=models, front_end=front_end)
+
+
+def _global_moments(call: Call[PassOptions], front_end: FrontEnd, wanted: Rows) -> GlobalMoments:
+    def of_chunk(chunk: Chunk) -> GlobalMoments:
+        return GlobalMoments.of(front_end.apply(chunk.read()).values)
+
+    return sum(map_chunks(call, of_chunk, wanted), GlobalMoments.none(front_end.dimensions))
+
+
+def _with_silence_edits(models: ModelSet) -> ModelSet:
+    silence, matrices = models.hmm(SILENCE), list(models.transitions)
+    first, last = 2, len(silence.states) + 1
+    for i, j in (first, last), (last, first):
+        matrices[silence.transitions] = add_transition(
+            matrices[silence.transitions], i, j, SILENCE_JUMP
+        )
+    if PAUSE not in models.names:
+        return replace(models, transitions=tuple(matrices))
+    pause = models.hmm(PAUSE)
+    exit_state = len(pause.states) + 2
+    matrices[pause.transitions] = add_transition(
+        matrices[pause.transitions], 1, exit_state, PAUSE_SKIP
+    )
+    shared = silence.states[len(silence.states) // 2], pause.states[0]
+    return tie_states(replace(models, transitions=tuple(matrices)), shared, "silst")

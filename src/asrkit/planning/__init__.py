@@ -1,1 +1,0 @@
-"""From a config to the workflow's jobs. No module imports numba, so that reruns start fast."""

@@ -1,0 +1,1 @@
+"""Recognition and alignment with a finished model, and the Python API on top of them."""

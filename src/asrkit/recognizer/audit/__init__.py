@@ -1,0 +1,1 @@
+"""Finding transcripts that do not match their audio."""

@@ -1,0 +1,128 @@
+"""Transcripts that do not match their audio.
+
+The path that a transcript forces is compared with the best path through a free loop of words.
+Between two times at which both paths end a word, each explains the same frames; where the free
+path does so far better, or a word lasts far longer than its phones could, the transcript is in
+doubt. Scores are compared, never judged alone, so one utterance needs no others beside it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.acoustic.model import System
+from asrkit.features.frames import Batch, Frames
+from asrkit.features.pauses import Timeline
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.kernels.scorer import Scorer
+from asrkit.recognizer.audit.free_loop import rival_task
+from asrkit.recognizer.decoder import Decoder, Weights
+from asrkit.search.hypothesis import Hypothesis
+
+RIVAL_BEAM = 120.0
+WORD_COST = 40.0  # on both paths, so that noises do not become words
+LONGEST_UNIT_SECONDS = 2.0
+MOST_PLACES = 5
+_MOST_WORDS = 8
+
+
+class Stretch(NamedTuple):
+    """Frames that both paths enter and leave at the end of a word."""
+
+    start: int
+    end: int
+    written: list[str]
+    heard: list[str]
+    lead: float  # of the free path
+
+
+class Margin(NamedTuple):
+    """The log-likelihood by which the free path may lead in a stretch."""
+
+    fixed: float
+    per_frame: float
+
+    def is_exceeded(self, stretch: Stretch) -> bool:
+        return stretch.lead > self.fixed + self.per_frame * (stretch.end - stretch.start)
+
+
+MARGIN = Margin(60.0, 1.0)
+
+
+class TranscriptChecker:
+    """`lexicon` has the words for the free loop, the commonest first. Threads may share it."""
+
+    def __init__(self, system: System, lexicon: Lexicon, beam: float = RIVAL_BEAM) -> None:
+        # A take that was trimmed to its words is not wrong for lacking silence.
+        spelling = replace(system.spelling, optional_boundary=True)
+        self.decoder = Decoder(replace(system, spelling=spelling), rival_task(lexicon), beam)
+        self._front_end = system.front_end
+
+    def doubts(
+        self,
+        batch: Batch,
+        transcripts: Sequence[Sequence[str]],
+        lexicon: Lexicon,
+        timelines: Sequence[Timeline],
+    ) -> list[str | None]:
+        """Why each transcript looks wrong, or None."""
+        pairs = self.paths(self._front_end.apply(batch), transcripts, lexicon)
+        return [self.doubt(*pair, MARGIN, own) for pair, own in zip(pairs, timelines, strict=True)]
+
+    def paths(
+        self,
+        frames: Frames,
+        transcripts: Sequence[Sequence[str]],
+        lexicon: Lexicon,
+        scorer: Scorer | None = None,
+    ) -> list[tuple[Hypothesis, Hypothesis]]:
+        """Returns each utterance's forced path and free path. `scorer` replaces the system's."""
+        forced = self.decoder.align(frames, transcripts, lexicon, True, scorer)
+        free = self.decoder.recognise(frames, Weights(-WORD_COST), scorer=scorer)
+        return list(zip(forced, free, strict=True))
+
+    def doubt(
+        self, forced: Hypothesis, free: Hypothesis, margin: Margin, timeline: Timeline
+    ) -> str | None:
+        """Says why the transcript behind the forced path looks wrong, if it does."""
+        if not forced:
+            return "its words do not fit its audio"
+        longest = self._front_end.settings.frames_in(LONGEST_UNIT_SECONDS)
+        places = [
+            (each.start, each.end, f"{_quoted(each.written)} sounds like {_quoted(each.heard)}")
+            for each in disputed(forced, free)
+            if margin.is_exceeded(each)
+        ]
+        places += [
+            (word.start, word.end, f"{_quoted([word.output])} lasts too long")
+            for word in forced
+            if word.output and any(u.end - u.start > longest for u in word.parts)
+        ]
+        timed = ((timeline.span(a, b), what) for a, b, what in sorted(places)[:MOST_PLACES])
+        told = [f"from {start:.2f} to {end:.2f} s, {what}" for (start, end), what in timed]
+        if len(places) > MOST_PLACES:
+            told.append(f"and {len(places) - MOST_PLACES:,} more places")
+        return "; ".join(told) or None
+
+
+def disputed(forced: Hypothesis, free: Hypothesis) -> Iterator[Stretch]:
+    """Yields the stretches in which the paths have different words."""
+    joins = sorted({0} | ({word.end for word in forced} & {word.end for word in free}))
+    parts = zip(pairwise(joins), _cut(forced, joins), _cut(free, joins), strict=True)
+    for (start, end), own, rival in parts:
+        if (written := own.printed) != (heard := rival.printed):
+            lead = rival.score - own.score
+            yield Stretch(start, end, written, heard, lead + WORD_COST * len(written))
+
+
+def _cut(path: Hypothesis, joins: list[int]) -> Iterator[Hypothesis]:
+    bounds = np.searchsorted([word.end for word in path], joins, side="right").tolist()
+    return (Hypothesis(path[first:last]) for first, last in pairwise(bounds))
+
+
+def _quoted(words: list[str]) -> str:
+    shown = words if len(words) <= _MOST_WORDS else [*words[:_MOST_WORDS], "..."]
+    return f'"{" ".join(shown)}"' if words else "silence"

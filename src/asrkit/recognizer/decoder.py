@@ -1,0 +1,205 @@
+"""One system set to one task: recognition over a network, or alignment with transcripts."""
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.acoustic.model import System
+from asrkit.features.frames import Frames
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.formats.model_set import ModelSet
+from asrkit.formats.word_network import WordNetwork
+from asrkit.graph.sentences import SentenceChooser
+from asrkit.graph.states import Scales, StateGraph
+from asrkit.graph.units import Mark, UnitGraph
+from asrkit.graph.word_expansion import expand_lexicon, network_graph, transcript_graph
+from asrkit.kernels.scorer import Scorer
+from asrkit.kernels.viterbi import Paths
+from asrkit.recognizer.repeats import usual_frames
+from asrkit.search.confidence import word_confidences
+from asrkit.search.hypothesis import Hypothesis
+from asrkit.search.paths import (
+    Level,
+    joined_paths,
+    read_levels,
+    read_paths,
+    with_unit_marks,
+)
+from asrkit.search.searcher import Searcher
+from asrkit.search.viterbi import LONG_FRAMES, Viterbi
+from asrkit.training.statistics import Accumulator
+
+ALIGNMENT_BEAMS = (300.0, 1000.0, 4000.0)
+LONG_BEAM = 1500.0
+WORD_END_MARGIN = 0.5
+MAX_EXACT_CELLS = 2_000_000_000  # nodes times frames, for a last try with no beam
+
+
+class Task(NamedTuple):
+    """What may be said."""
+
+    network: WordNetwork
+    lexicon: Lexicon
+
+
+@dataclass(frozen=True)
+class Weights:
+    insertion_penalty: float = 0.0  # added to the log score for each word, as HVite's -p is
+    lm_weight: float = 1.0
+
+
+class Decoder:
+    """Takes features that the system's front end has made, or scores. Threads may share it."""
+
+    def __init__(self, system: System, task: Task, beam: float) -> None:
+        self.system, self.task, self.beam = system, task, beam
+        self.accumulator = Accumulator(system.models)
+        self.gaussians = self.accumulator.gaussians
+        self.lexicon = expand_lexicon(system.spelling, task.lexicon)
+        self._searcher: Searcher = self.accumulator  # it gains models for new contexts
+        self._graphs: dict[Weights, StateGraph] = {}
+        self._lock, self._own = threading.Lock(), threading.local()
+
+    def recognise(
+        self,
+        frames: Frames,
+        weights: Weights,
+        confidences: bool = False,
+        scorer: Scorer | None = None,
+    ) -> list[Hypothesis]:
+        """`scorer` replaces the system's Gaussians, and `frames` are what it takes."""
+        search = self.search(weights)
+        search.use(scorer or self.gaussians)
+        beam = self.beam_for(weights)
+        beams = beam, 3 * beam
+
+        def alone(features: np.ndarray, _: int = 0) -> np.ndarray:
+            return search.best_path(features, _with_last_resort(beams, search, features))
+
+        if not confidences:
+            return read_paths(search.graph, search.best_paths(frames, beams, alone))
+        found, shares = [], []
+        for features in frames.split():
+            found.append(alone(features))
+            shares += word_confidences(search.graph, found[-1], search.records)
+        paths = read_paths(search.graph, joined_paths(found))
+        for word, share in zip(chain.from_iterable(paths), shares, strict=True):
+            word.confidence = share if word.output else None
+        return paths
+
+    def beam_for(self, weights: Weights) -> float:
+        """Wide enough that a path is not lost merely for starting a word."""
+        return self.beam + abs(weights.insertion_penalty) + 4 * (weights.lm_weight - 1)
+
+    def search(self, weights: Weights) -> Viterbi:
+        """This thread's search over the task."""
+        graph = self._graph(weights)
+        if getattr(self._own, "search", None) is None or self._own.search.graph is not graph:
+            self._own.search = self.new_search(weights)
+        return self._own.search
+
+    def new_search(self, weights: Weights) -> Viterbi:
+        """Make a search over the task that no other call will disturb."""
+        graph = self._graph(weights)
+        return Viterbi(graph, self.gaussians, mark_margin=WORD_END_MARGIN, keep_rivals=True)
+
+    def _graph(self, weights: Weights) -> StateGraph:
+        with self._lock:
+            if weights not in self._graphs:
+                scales = Scales(weights.lm_weight, 1.0, weights.insertion_penalty)
+                network = self.network
+                self._graphs = {weights: self._searcher.expand(network, scales)}
+            return self._graphs[weights]
+
+    def align(
+        self,
+        frames: Frames,
+        transcripts: Sequence[Sequence[str]],
+        lexicon: Lexicon | None = None,
+        with_units: bool = False,
+        scorer: Scorer | None = None,
+    ) -> list[Hypothesis]:
+        """`with_units`, each word's parts are its units."""
+        units = self.spell(transcripts, lexicon)
+        graph = self.expand(with_unit_marks(units) if with_units else units)
+        return read_paths(graph, _forced_paths(graph, scorer or self.gaussians, frames))
+
+    def align_words(
+        self,
+        frames: Frames,
+        transcripts: Sequence[Sequence[str]],
+        lexicon: Lexicon | None = None,
+        scorer: Scorer | None = None,
+    ) -> tuple[tuple[Mark, ...], Level]:
+        """The words by column, which is quicker, and the marks that their items number."""
+        graph = self.expand(self.spell(transcripts, lexicon))
+        paths = _forced_paths(graph, scorer or self.gaussians, frames)
+        return graph.units.marks, read_levels(graph, paths).words
+
+    def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:
+        """`lexicon` replaces the task's."""
+        spelling, spelt = self.system.spelling, self.lexicon
+        if lexicon is not None:
+            said = lexicon.keys() & chain.from_iterable(transcripts)
+            spelt = expand_lexicon(spelling, {word: lexicon[word] for word in said})
+        return transcript_graph(spelling, transcripts, spelt)
+
+    def expand(self, units: UnitGraph) -> StateGraph:
+        with self._lock:
+            self._cover(units.units)
+            searcher = self._searcher
+        return searcher.expand(units)
+
+    @cached_property
+    def network(self) -> UnitGraph:
+        def models_of(names: list[str]) -> np.ndarray:
+            self._cover(names)
+            return np.array([self._searcher.models.names[name] for name in names])
+
+        units = network_graph(self.system.spelling, self.task.network, self.lexicon, models_of)
+        self._cover(units.units)
+        return units
+
+    @cached_property
+    def chooser(self) -> SentenceChooser:
+        silent = {word for word, each in self.lexicon.items() if each[0].output == ""}
+        return SentenceChooser(self.task.network, silent)
+
+    @cached_property
+    def usual_frames(self) -> dict[str, float]:
+        return usual_frames(self.system.models, self.lexicon)
+
+    def task_models(self) -> ModelSet:
+        """The system's, with one for every context that the task has."""
+        self._cover(self.network.units)
+        return self._searcher.models
+
+    def _cover(self, units: Sequence[str]) -> None:
+        models = replace(self.system, models=self._searcher.models).covering(units)
+        if models is not self._searcher.models:
+            self._searcher = Searcher(models)
+
+
+def _forced_paths(graph: StateGraph, scorer: Scorer, frames: Frames) -> Paths:
+    search = Viterbi(graph, scorer)
+    return search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
+
+
+def _forced(search: Viterbi, features: np.ndarray, network: int) -> np.ndarray:
+    path = search.best_path(features, _with_last_resort(ALIGNMENT_BEAMS, search, features), network)
+    if not len(path) or len(features) < LONG_FRAMES:
+        return path
+    # After speech that the transcript lacks, a narrow beam survives but runs ahead for minutes.
+    wider = search.best_path(features, [LONG_BEAM], network)
+    return wider if len(wider) and wider["score"][-1] > path["score"][-1] else path
+
+
+def _with_last_resort(beams: Sequence[float], search: Viterbi, features: np.ndarray) -> list[float]:
+    affordable = search.graph.nodes * len(features) <= MAX_EXACT_CELLS
+    return [*beams, math.inf] if affordable else list(beams)

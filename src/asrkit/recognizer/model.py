@@ -1,0 +1,151 @@
+"""A trained model, in a program."""
+
+import warnings
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.formats.htk.dictionary import read_dictionary
+from asrkit.recognizer import model_folder
+from asrkit.recognizer.audio import AnyPath, AudioSource, load_audio, read_speech
+from asrkit.recognizer.engine import Engine, Speech
+from asrkit.recognizer.networks import spoken_words, with_task, with_weights
+from asrkit.recognizer.results import Result
+from asrkit.recognizer.stream import Stream
+from asrkit.recognizer.vocabulary import Vocabulary
+
+_ONE_SPEAKER = "speaker"
+
+
+class Model:
+    """A recogniser and aligner, from `load_model`. Threads may share it.
+
+    Audio is a path, or a numpy array with its `rate` in Hz: int16, int32, uint8, or floats from
+    -1 to 1, with one channel or several. Audio at a higher rate than the model's is resampled.
+    Whatever the caller can mend raises `InputError`.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    @property
+    def rate(self) -> float:
+        """The sample rate that it was trained at, and the lowest that it takes."""
+        return self.engine.front_end.rate
+
+    @property
+    def words(self) -> list[str]:
+        """Those that it can recognise."""
+        return sorted(spoken_words(self.engine.recognizer.task.lexicon))
+
+    def recognize(self, audio: AudioSource, rate: float | None = None) -> Result:
+        """The words of one utterance; none if it is silent or too short."""
+        return self.engine.recognise(self._speech([audio], rate))[0]
+
+    def recognize_speaker(
+        self, recordings: Sequence[AudioSource], rate: float | None = None
+    ) -> list[Result]:
+        """Several utterances of one speaker, to whom the model adapts if it can."""
+        utterances = self._of_one_speaker(recordings, rate)
+        return self.engine.recognise(utterances) if utterances else []
+
+    def stream(self, rate: float) -> Stream:
+        """Start an utterance whose audio arrives in chunks."""
+        return Stream(self.engine, rate)
+
+    def align(
+        self, audio: AudioSource, text: str, rate: float | None = None, *, check: bool = True
+    ) -> Result:
+        """The times of the words of `text`, and of their phones. `check` sets the `doubt`."""
+        return self._aligned(self._speech([audio], rate), [text], [audio], check)[0]
+
+    def align_speaker(
+        self,
+        recordings: Sequence[AudioSource],
+        texts: Sequence[str],
+        rate: float | None = None,
+        *,
+        check: bool = True,
+    ) -> list[Result]:
+        """Several utterances of one speaker, to whom the model adapts if it can."""
+        utterances = self._of_one_speaker(recordings, rate)
+        if isinstance(texts, str) or len(texts) != len(utterances):
+            raise InputError("give a list with one text for each of the recordings")
+        return self._aligned(utterances, texts, recordings, check) if utterances else []
+
+    def _speech(
+        self, recordings: Sequence[AudioSource], rate: float | None, group: str | None = None
+    ) -> list[Speech]:
+        front_end, utterances = self.engine.front_end, []
+        for coded in read_speech(front_end, recordings, lambda x: (load_audio(x, rate), _path(x))):
+            if isinstance(coded, InputError):
+                raise coded
+            utterances.append(Speech(coded[0], front_end.timeline(coded[1]), group))
+        return utterances
+
+    def _of_one_speaker(
+        self, recordings: Sequence[AudioSource], rate: float | None
+    ) -> list[Speech]:
+        if isinstance(recordings, str | PathLike | np.ndarray):
+            raise InputError("give a list of recordings, even if there is only one")
+        return self._speech(recordings, rate, _ONE_SPEAKER)
+
+    def _aligned(
+        self,
+        utterances: list[Speech],
+        texts: Sequence[str],
+        recordings: Sequence[AudioSource],
+        check: bool,
+    ) -> list[Result]:
+        unknown = self.engine.unknown_words(" ".join(texts).split())
+        raise_problems(Problem(f"the word {word} {why}") for word, why in unknown.items())
+        results = self.engine.align(
+            [u._replace(words=text.split()) for u, text in zip(utterances, texts, strict=True)],
+            check,
+        )
+        raise_problems(
+            Problem(str(result), _path(audio))
+            for result, audio in zip(results, recordings, strict=True)
+            if isinstance(result, InputError)
+        )
+        return [result for result in results if isinstance(result, Result)]
+
+
+def load_model(
+    path: AnyPath,
+    *,
+    grammar: AnyPath | None = None,
+    lm: AnyPath | None = None,
+    lexicon: AnyPath | None = None,
+    insertion_penalty: float | None = None,
+    lm_weight: float | None = None,
+) -> Model:
+    """Load the folder `final` of a run.
+
+    A `grammar` (HTK's or SLF) or an `lm` (ARPA) replaces the task that it was trained for.
+    A `lexicon` adds pronunciations, and replaces those of the words that it lists.
+    """
+    folder = Path(path)
+    recognizer = model_folder.load_model(folder)
+    training = folder / model_folder.LEXICON
+    vocabulary = Vocabulary(
+        recognizer.task.lexicon,
+        training.absolute() if training.is_file() else None,
+        read_dictionary(Path(lexicon)) if lexicon else None,
+    )
+    if grammar or lm or lexicon:
+        recognizer, remarks = with_task(recognizer, vocabulary, as_path(grammar), as_path(lm))
+        for remark in remarks:
+            warnings.warn(str(remark), stacklevel=2)
+    return Model(Engine(with_weights(recognizer, insertion_penalty, lm_weight), vocabulary))
+
+
+def as_path(path: AnyPath | None) -> Path | None:
+    return Path(path) if path else None
+
+
+def _path(audio: AudioSource) -> AnyPath | None:
+    return audio if isinstance(audio, str | PathLike) else None

@@ -1,0 +1,114 @@
+"""A finished model on disk. It holds data only, and names nothing outside itself."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from asrkit import __version__
+from asrkit.acoustic.consistency import lexicon_fits, network_is_sound
+from asrkit.acoustic.model import System, load_system, save_system
+from asrkit.errors import InputError
+from asrkit.formats.arrays import (
+    SMALLEST,
+    damaged,
+    is_number,
+    pack_json,
+    read_arrays,
+    unpack_json,
+    write_arrays,
+)
+from asrkit.formats.files import read_json, write_json
+from asrkit.formats.word_network import WordNetwork
+from asrkit.lexicon.lookup import lexicon_from_json
+from asrkit.recognizer.decoder import Task, Weights
+from asrkit.recognizer.recognizer import Member, Recognizer
+
+FORMAT = 2
+DESCRIPTION = "model.json"
+LEXICON = "lexicon.txt"  # all the words that can be spelt; absent if training had no lexicon
+_MEMBERS = ("", "partner-")  # how the names of their files start
+_NETWORK_ARRAYS = ("node_word", "source", "target", "log_probability")
+
+
+def save_model(folder: Path, recognizer: Recognizer) -> None:
+    members = []
+    for prefix, (independent, weights, adapted) in zip(_MEMBERS, recognizer.members, strict=False):
+        save_system(folder / f"{prefix}independent.npz", independent.finished())
+        if adapted:
+            save_system(folder / f"{prefix}adapted.npz", adapted.finished())
+        members.append({"weights": asdict(weights), "adapted": bool(adapted)})
+    save_task(folder / "task.npz", recognizer.task)
+    description = {
+        "format": FORMAT,
+        "asrkit": __version__,
+        "beam": recognizer.beam,
+        "members": members,
+    }
+    write_json(folder / DESCRIPTION, description)
+
+
+def load_model(folder: Path) -> Recognizer:
+    path = folder / DESCRIPTION
+    if not path.is_file():
+        raise InputError(f"holds no {DESCRIPTION}; a model is the folder `final` of a run", folder)
+    description = read_json(path)
+    try:
+        if description["format"] > FORMAT:
+            raise InputError(f"has format {description['format']}; upgrade asrkit to read it", path)
+        members = tuple(
+            Member(
+                _finished_system(folder / f"{prefix}independent.npz"),
+                Weights(**member["weights"]),
+                _finished_system(folder / f"{prefix}adapted.npz") if member["adapted"] else None,
+            )
+            for prefix, member in zip(_MEMBERS, description["members"], strict=False)
+        )
+        if not (
+            len(members) == len(description["members"])
+            and _members_agree(members)
+            and is_number(description["beam"], SMALLEST)
+        ):
+            raise damaged(path)
+        return Recognizer(members, load_task(folder / "task.npz"), float(description["beam"]))
+    except (KeyError, TypeError, ValueError):
+        raise damaged(path) from None
+
+
+def _finished_system(path: Path) -> System:
+    system = load_system(path)
+    if system.front_end.normalisation != "none" and system.front_end.mean is None:
+        raise damaged(path)
+    return system
+
+
+def _members_agree(members: tuple[Member, ...]) -> bool:
+    """Features are computed once for all the systems."""
+    systems = [each for member in members for each in (member.independent, member.adapted) if each]
+    return (
+        len({(each.front_end.settings, each.front_end.rate) for each in systems}) == 1
+        and len({member.adapted is None for member in members}) == 1
+        and all(
+            is_number(m.weights.insertion_penalty) and is_number(m.weights.lm_weight, 0)
+            for m in members
+        )
+    )
+
+
+def save_task(path: Path, task: Task) -> None:
+    network = task.network
+    arrays = {name: getattr(network, name) for name in _NETWORK_ARRAYS}
+    words = [network.vocabulary, int(network.start), int(network.end), task.lexicon]
+    write_arrays(path, arrays | {"words": pack_json(words)})
+
+
+def load_task(path: Path) -> Task:
+    arrays = read_arrays(path)
+    try:
+        vocabulary, start, end, lexicon = unpack_json(arrays["words"])
+        parts = {name: arrays[name] for name in _NETWORK_ARRAYS}
+        network = WordNetwork(tuple(vocabulary), **parts, start=start, end=end)
+        task = Task(network, lexicon_from_json(lexicon))
+        if network_is_sound(network) and lexicon_fits(task.lexicon, network):
+            return task
+    except (KeyError, TypeError, ValueError, AttributeError):
+        pass
+    raise damaged(path)

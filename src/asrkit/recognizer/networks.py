@@ -1,0 +1,128 @@
+"""What may be said: a task for training, or another one for a finished model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from asrkit.acoustic.model import System
+from asrkit.corpus.roles import is_speech
+from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.formats.word_network import WordNetwork
+from asrkit.graph.networks import word_choice
+from asrkit.recognizer.decoder import Task, Weights
+from asrkit.recognizer.recognizer import Member, Recognizer
+from asrkit.recognizer.tuning import starting_weights
+from asrkit.recognizer.vocabulary import Vocabulary, speakable
+
+_MOST_NAMED = 20
+
+
+def task_network(
+    kind: str, source: Path | None, lexicon: Lexicon, text: Iterable[Sequence[str]] = ()
+) -> WordNetwork:
+    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; or loop."""
+    if kind == "loop":
+        # Of words that sound the same, the commonest comes first and is chosen.
+        return word_choice(list(lexicon), repeated=True)
+    if source and kind == "grammar":
+        from asrkit.formats.htk.networks import read_network
+
+        return read_network(source)
+    from asrkit.formats.arpa import read_arpa
+    from asrkit.lm.class_bigram import MOST_WORDS, estimate_class_bigram
+    from asrkit.lm.ngram import estimate_bigram, ngram_network
+
+    if source:
+        return ngram_network(read_arpa(source), lexicon)
+    known = ([word for word in words if word in lexicon] for words in text)
+    estimate = estimate_class_bigram if len(lexicon) <= MOST_WORDS else estimate_bigram
+    return ngram_network(estimate(known, list(lexicon)), lexicon)
+
+
+def spoken_words(lexicon: Lexicon) -> Lexicon:
+    return {word: entries for word, entries in lexicon.items() if is_speech(entries[0])}
+
+
+def with_task(
+    recognizer: Recognizer, vocabulary: Vocabulary, grammar: Path | None, lm: Path | None
+) -> tuple[Recognizer, list[Problem]]:
+    """The recognizer set to a grammar, a language model or new pronunciations; and warnings."""
+    if grammar or lm:
+        task, warnings = task_for(recognizer.system, vocabulary, grammar, lm)
+    else:
+        task = _spelt(recognizer.system, vocabulary, recognizer.task.network, None)
+        new = [word for word in spoken_words(vocabulary.given) if word not in task.lexicon]
+        message = f"the task lacks {_some(new)}; give a grammar or a language model to hear them"
+        warnings = [Problem(message)] if new else []
+    start, free = starting_weights(task.network, None, None)
+    # Tuned weights carry over to a task of the same kind alone.
+    if free != starting_weights(recognizer.task.network, None, None)[1]:
+        recognizer = with_weights(recognizer, start.insertion_penalty, start.lm_weight)
+    return replace(recognizer, task=task), warnings
+
+
+def task_for(
+    system: System, vocabulary: Vocabulary, grammar: Path | None, lm: Path | None
+) -> tuple[Task, list[Problem]]:
+    """The task, and warnings.
+
+    With no grammar and no language model, it is a loop over the words of the user's lexicon.
+    """
+    if grammar and lm:
+        raise InputError("give a grammar or a language model, not both")
+    if grammar:
+        return _spelt(system, vocabulary, task_network("grammar", grammar, {}), grammar), []
+    from asrkit.formats.arpa import read_arpa
+    from asrkit.lm.ngram import UNKNOWN_WORDS, ngram_network
+
+    model = read_arpa(lm) if lm else None
+    words = [w for w in (model.vocabulary if model else vocabulary.given) if w not in UNKNOWN_WORDS]
+    usable = speakable(system, vocabulary.look_up(words))
+    left_out = [word for word in words if word not in usable]
+    if not (spoken := spoken_words(usable)):
+        _refuse(system, vocabulary, left_out[:_MOST_NAMED], lm)
+        raise InputError("there are no words to recognise; add some", lm)
+    network = ngram_network(model, spoken) if model else task_network("loop", None, spoken)
+    message = (
+        f"the model lacks a pronunciation or a unit for {_some(left_out)}, and leaves them out"
+    )
+    return _spelt(system, vocabulary, network, lm), [Problem(message, lm)] if left_out else []
+
+
+def _spelt(
+    system: System, vocabulary: Vocabulary, network: WordNetwork, source: Path | None
+) -> Task:
+    lexicon = vocabulary.look_up(network.vocabulary)
+    if len(usable := speakable(system, lexicon)) < len(network.vocabulary):
+        _refuse(system, vocabulary, network.vocabulary, source)
+    return Task(network, usable)
+
+
+def _refuse(
+    system: System, vocabulary: Vocabulary, words: Sequence[str], source: Path | None
+) -> None:
+    faults = vocabulary.faults(system, words)
+    raise_problems(Problem(f"the word {word} {why}", source) for word, why in faults.items())
+
+
+def _some(words: Sequence[str]) -> str:
+    others = f" and {len(words) - _MOST_NAMED:,} more" if len(words) > _MOST_NAMED else ""
+    return f"the words {' '.join(words[:_MOST_NAMED])}{others}"
+
+
+def with_weights(
+    recognizer: Recognizer, insertion_penalty: float | None, lm_weight: float | None
+) -> Recognizer:
+    """A weight that is None stays as it is."""
+    if not (abs(insertion_penalty or 0) <= 10_000 and 0 <= (lm_weight or 0) <= 1000):
+        raise InputError("keep the insertion penalty within ±10000, and the LM weight in 0 to 1000")
+
+    def reweighted(member: Member) -> Member:
+        old = member.weights
+        penalty = old.insertion_penalty if insertion_penalty is None else insertion_penalty
+        return member._replace(
+            weights=Weights(penalty, old.lm_weight if lm_weight is None else lm_weight)
+        )
+
+    return replace(recognizer, members=tuple(map(reweighted, recognizer.members)))

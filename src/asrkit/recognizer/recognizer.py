@@ -1,0 +1,146 @@
+"""Recognition and alignment with a finished model, which adapts to speakers where it can."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.acoustic.model import System
+from asrkit.features.frames import Batch
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.graph.networks import with_words
+from asrkit.recognizer.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
+from asrkit.recognizer.combination import Listener, listen
+from asrkit.recognizer.decoder import Decoder, Task, Weights
+from asrkit.recognizer.vocabulary import speakable
+from asrkit.search.hypothesis import Hypothesis
+
+MOST_ROUNDS = 4  # of adapting and listening again: first the features, then the means
+FOLDS = 4  # of a speaker's utterances, each heard with means from the others
+Sentences = list[list[str]]
+
+
+class Member(NamedTuple):
+    """One design, for any speaker and perhaps for speakers who were adapted to."""
+
+    independent: System
+    weights: Weights
+    adapted: System | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Recognizer:
+    """Takes features as `compute_features` gives them. Threads may share it.
+
+    The first member aligns. A second one is its partner in recognition.
+    """
+
+    members: tuple[Member, ...]
+    task: Task
+    beam: float
+
+    @property
+    def system(self) -> System:
+        return self.members[0].independent
+
+    @property
+    def weights(self) -> Weights:
+        return self.members[0].weights
+
+    @property
+    def decoder(self) -> Decoder:
+        return self._decoders[0]
+
+    def recognise(self, batch: Batch, confidences: bool = False) -> list[Hypothesis]:
+        listeners = [
+            Listener(decoder, member.weights, decoder.system.front_end.apply(batch))
+            for decoder, member in zip(self._decoders, self.members, strict=True)
+        ]
+        paths = listen(listeners, confidences)
+        for group in adaptable(batch) if self._adapted_decoders else ():
+            part, rows = batch.groups(np.array([group]))
+            _overlay(paths, rows, self._listen_again(part, [paths[r] for r in rows], confidences))
+        return paths
+
+    def align(
+        self, batch: Batch, transcripts: Sequence[Sequence[str]], lexicon: Lexicon
+    ) -> list[Hypothesis]:
+        """Each word's parts are its units."""
+        frames = self.system.front_end.apply(batch)
+        paths = self.decoder.align(frames, transcripts, lexicon, with_units=True)
+        if self._adapted_decoders and len(groups := adaptable(batch)):
+            part, rows = batch.groups(groups)
+            decoder, said = self._adapted_decoders[0], [transcripts[row] for row in rows]
+            frames = Adaptation(decoder, part).fit(said, lexicon)
+            _overlay(paths, rows, decoder.align(frames, said, lexicon, with_units=True))
+        return paths
+
+    def _listen_again(
+        self, batch: Batch, paths: list[Hypothesis], confidences: bool
+    ) -> list[Hypothesis]:
+        """`batch` is one speaker's."""
+        adaptations = [Adaptation(decoder, batch) for decoder in self._adapted_decoders]
+        team = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
+
+        def with_fitted_features(heard: Sentences) -> list[Hypothesis]:
+            listeners = [Listener(each.decoder, weights, each.fit(heard)) for each, weights in team]
+            return listen(listeners, confidences)
+
+        def with_fitted_means(heard: Sentences) -> list[Hypothesis]:
+            found, folds = list(paths), _dealt_out(heard)
+            fitted = [each.fitted_to_others(heard, folds) for each in adaptations]
+            for rows in folds:
+                listeners = [
+                    Listener(each.decoder, weights, each.frames.take(rows), next(gaussians))
+                    for (each, weights), gaussians in zip(team, fitted, strict=True)
+                ]
+                _overlay(found, rows, listen(listeners, confidences))
+            return found
+
+        paths = _until_settled(with_fitted_features, paths)
+        says_enough = len(paths) > 1 and len(batch.frames.values) >= LEAST_FRAMES_FOR_MEANS
+        return _until_settled(with_fitted_means, paths) if says_enough else paths
+
+    @cached_property
+    def _decoders(self) -> list[Decoder]:
+        return [self._decoder(member.independent) for member in self.members]
+
+    @cached_property
+    def _adapted_decoders(self) -> list[Decoder]:
+        return [self._decoder(member.adapted) for member in self.members if member.adapted]
+
+    def _decoder(self, system: System) -> Decoder:
+        """A system of whole words listens for those that it was trained on."""
+        task = self.task
+        if system.spelling.whole_words:
+            lexicon = speakable(system, task.lexicon)
+            task = Task(with_words(task.network, lexicon), lexicon)
+        return Decoder(system, task, self.beam)
+
+
+def _until_settled(
+    hear: Callable[[Sentences], list[Hypothesis]], paths: list[Hypothesis]
+) -> list[Hypothesis]:
+    for _ in range(MOST_ROUNDS):
+        heard = _transcripts(paths)
+        paths = hear(heard)
+        if _transcripts(paths) == heard:
+            break
+    return paths
+
+
+def _dealt_out(heard: Sentences) -> list[list[int]]:
+    """By what was heard, since prompts that come in a cycle could put all of a word in one fold."""
+    order = sorted(range(len(heard)), key=heard.__getitem__)
+    return [order[first::FOLDS] for first in range(min(FOLDS, len(order)))]
+
+
+def _transcripts(paths: list[Hypothesis]) -> Sentences:
+    return [path.transcript for path in paths]
+
+
+def _overlay(paths: list[Hypothesis], rows: list[int], better: list[Hypothesis]) -> None:
+    for row, path in zip(rows, better, strict=True):
+        paths[row] = path or paths[row]

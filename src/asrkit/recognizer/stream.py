@@ -1,0 +1,110 @@
+"""Recognition of audio that arrives in chunks."""
+
+import numpy as np
+
+from asrkit.errors import InputError
+from asrkit.features.frames import Batch
+from asrkit.features.pauses import MARGIN_SECONDS, STEADY_SECONDS, cuts_of
+from asrkit.features.streaming import FeatureStream
+from asrkit.recognizer.audio import check_rate_serves, checked_rate, is_silent, mono_samples
+from asrkit.recognizer.engine import Engine, Speech
+from asrkit.recognizer.results import Result, timed_words
+from asrkit.search.paths import read_path
+from asrkit.search.viterbi import Viterbi
+
+# Normalisation needs the whole utterance, so partial results take it from the latest frames.
+ESTIMATE_FRAMES = 3000
+# Until there are this many, the estimates change so much that each search starts afresh.
+UNSTEADY_FRAMES = 500
+# In log energy: the range of levels that shows a sound, and a new peak that makes the rest quiet.
+_LEAST_RANGE, _NEW_PEAK = 3.5, 2.0
+
+
+class Stream:
+    """One utterance, from `Model.stream`. For one thread at a time."""
+
+    def __init__(self, engine: Engine, rate: float) -> None:
+        self._engine, self._front_end = engine, engine.front_end
+        check_rate_serves(checked_rate(rate), self._front_end)
+        self._resampler = None
+        if rate != self._front_end.rate:
+            import soxr
+
+            self._resampler = soxr.ResampleStream(float(rate), self._front_end.rate, 1, "float32")
+        self._features = FeatureStream(self._front_end.settings, self._front_end.rate)
+        self._extremes = np.empty(0, np.float32)  # the lowest sample and the highest
+        self._peak, self._least = np.array([[-np.inf], [np.inf]])  # of the levels in each band
+        self._peak_at_start = self._peak
+        self._searched = np.empty(0, np.int64)  # the frames that the search has taken
+        self._considered = 0  # those before this one were taken or cut out
+        self._search: Viterbi | None = None
+        self._result: Result | None = None
+
+    def add(self, samples: np.ndarray) -> None:
+        """Take the next samples, any number of them."""
+        if self._result:
+            raise InputError("this stream is finished; start another for the next utterance")
+        mono = mono_samples(samples).astype(np.float32)
+        if len(mono):
+            seen = np.concatenate([self._extremes, mono])
+            self._extremes = np.array([seen.min(), seen.max()])
+            at_rate = self._resampler.resample_chunk(mono) if self._resampler else mono
+            levels = self._features.add(at_rate)
+            self._peak = np.maximum(self._peak, levels.max(axis=0, initial=-np.inf))
+            least = levels.min(axis=0, initial=np.inf, where=np.isfinite(levels))
+            self._least = np.minimum(self._least, least)
+
+    def partial(self) -> Result:
+        """The words that seem to have ended so far. Later results may take them back."""
+        if self._result:
+            return self._result
+        ready = self._features.frames - self._reach()
+        has_sound = (self._peak - self._least).max() > _LEAST_RANGE
+        if ready <= 0 or not has_sound or is_silent(self._extremes):
+            return Result([])
+        search = self._searched_up_to(ready)
+        path = read_path(search.graph, search.path(finished=False))
+        (cuts,) = cuts_of(self._searched, np.array([0, len(self._searched)]))
+        return Result(timed_words(path, self._front_end.timeline(cuts)))
+
+    def finish(self) -> Result:
+        """Just what `Model.recognize` gives for all the audio in one array."""
+        if not self._result:
+            if self._resampler:
+                rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
+                self._features.add(rest)
+            frames = 0 if is_silent(self._extremes) else self._features.frames
+            kept = self._features.speech(np.arange(frames))
+            speech = Speech(kept.frames.values, self._front_end.timeline(kept.cuts()[0]))
+            self._result = self._engine.recognise([speech])[0]
+        return self._result
+
+    def _reach(self) -> int:
+        """How many frames on each side shape a frame's features, or keep it from being cut."""
+        settings = self._front_end.settings
+        windows = settings.delta_window, settings.acceleration_window, settings.third_window
+        slopes = sum(windows[: settings.parameter_kind.derivatives])
+        return max(slopes, self._front_end.splice, settings.frames_in(MARGIN_SECONDS))
+
+    def _searched_up_to(self, ready: int) -> Viterbi:
+        decoder = self._engine.recognizer.decoder
+        weights = self._engine.recognizer.weights
+        if self._search is None:
+            self._search = decoder.new_search(weights)
+        if self._considered >= ready:
+            return self._search
+        first, earlier = self._considered, self._searched[-ESTIMATE_FRAMES:]
+        is_louder = (self._peak > self._peak_at_start + _NEW_PEAK).any()
+        if len(self._searched) < UNSTEADY_FRAMES or is_louder:
+            self._search.begin(decoder.beam_for(weights))
+            first, earlier, self._searched = 0, self._searched, self._searched[:0]
+            self._peak_at_start = self._peak
+        # The latest quiet stays in view, so that it is still known to be steady.
+        recent = max(0, self._considered - self._front_end.settings.frames_in(STEADY_SECONDS))
+        frames, times = self._features.speech(
+            np.concatenate([earlier[earlier < recent], np.arange(recent, self._features.frames)])
+        )
+        new = (first <= times) & (times < ready)
+        self._search.advance(self._front_end.apply(Batch.of(frames, [None])).values[new])
+        self._searched, self._considered = np.append(self._searched, times[new]), ready
+        return self._search

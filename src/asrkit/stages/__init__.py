@@ -1,5 +1,0 @@
-"""A module for each rule of the workflow, whose `run(call)` takes paths and settings.
-
-`run` returns a line for the user. A stage that reads the features also has a `measurer`: see
-`tally`.
-"""
