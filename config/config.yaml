@@ -96,10 +96,10 @@ recipe: connected
 
 # The recipe `auto`: see docs/recipes.md.
 # auto:
-#   # best: phones with a partner of whole words, as far as the lexicon and the examples allow.
+#   # best: phones, combined with whole words as far as the lexicon and the examples allow.
 #   units: best
-#   # The unadapted systems also train on copies at these speeds, some with synthetic noise and
-#   # reverberation. [] is faster, and makes more errors in noise.
+#   # Speaker-independent models also train on copies at these speeds, some with synthetic noise
+#   # and reverberation. [] is faster, and makes more errors in noise.
 #   speeds: [0.9, 1.1]
 #   # A whole word gets a state for so many of its frames.
 #   frames_per_state: 3
@@ -107,7 +107,7 @@ recipe: connected
 #   splice: 4
 #   # Whether to train a second system on features that are adapted to each speaker.
 #   adapt: true
-#   # Whether two designs listen together.
+#   # Whether to train a secondary system, and combine its hypotheses with those of the main one.
 #   combine: true
 
 # The corpus is cut into this many shards, and a changed recording renews the features of one.

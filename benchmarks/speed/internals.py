@@ -80,9 +80,10 @@ def write_with_models(source: Path, target: Path, models: ModelSet, network: Pat
 
     recognizer = load_model(source)
     recognizer = replace(recognizer, task=recognizer.task._replace(network=read_network(network)))
-    system = replace(recognizer.system, models=models)
+    acoustic_model = replace(recognizer.acoustic_model, models=models)
     save_model(
-        target, replace(recognizer, members=(recognizer.members[0]._replace(independent=system),))
+        target,
+        replace(recognizer, members=(recognizer.members[0]._replace(independent=acoustic_model),)),
     )
 
 
@@ -117,10 +118,10 @@ def stage(
     only_last: bool = False,
     models: list[str] | None = None,
     model: str | None = None,
-    system: str | None = None,
+    acoustic_model: str | None = None,
 ) -> Timed:
     """Jobs of a finished run again, into `out`; maybe on another system or models."""
-    from asrkit.acoustic.model import load_system, save_system
+    from asrkit.acoustic.model import load_acoustic_model, save_acoustic_model
     from asrkit.pipeline.runs import frozen_run
     from asrkit.pipeline.stages.call import Call
 
@@ -142,9 +143,9 @@ def stage(
             continue
         inputs = {key: paths_of(source) for key, source in job.inputs.items()}
         if models:
-            base = load_system(Path(system or inputs["system"][0]))
+            base = load_acoustic_model(Path(acoustic_model or inputs["system"][0]))
             inputs["system"] = [Path("system.npz")]
-            save_system(*inputs["system"], replace(base, models=read_model_set(*models)))
+            save_acoustic_model(*inputs["system"], replace(base, models=read_model_set(*models)))
         if model:
             inputs["model"] = [Path(model).with_name(OUTPUTS["final"]["checksums"])]
         targets = {key: Path("out", output) for key, output in outputs.items()}
@@ -177,7 +178,7 @@ def training_graphs(model: str, corpus: str) -> Timed:
 
     def timed() -> str:
         decoder = load_model(Path(model)).decoder
-        return f"{decoder.expand(decoder.spell(said, None)).nodes:,} nodes"
+        return f"{decoder.expand(decoder.expand_words(said, None)).nodes:,} nodes"
 
     return timed
 

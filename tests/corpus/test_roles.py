@@ -1,6 +1,6 @@
 import pytest
 
-from asrkit.acoustic.word_expansion import Spelling
+from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.corpus.roles import GARBAGE, Role, role_of
 from asrkit.formats.htk.dictionary import Pronunciation
 from asrkit.graph.word_expansion import expand_lexicon
@@ -23,14 +23,18 @@ def test_a_pronunciation_takes_its_role_from_its_units(units, role):
 
 
 @pytest.mark.parametrize(
-    "spelling",
-    [Spelling(True), Spelling(contexts="inside_words"), Spelling(contexts="across_words")],
+    "expansion",
+    [
+        WordExpansion(True),
+        WordExpansion(contexts="inside_words"),
+        WordExpansion(contexts="across_words"),
+    ],
 )
-def test_only_speech_is_printed_or_given_contexts(spelling):
+def test_only_speech_is_printed_or_given_contexts(expansion):
     units = {"AB": ("a", "b"), "[laugh]": (GARBAGE,), "PAUSE": ("sil",)}
     lexicon = {word: [Pronunciation(own)] for word, own in units.items()}
     assert printed_words(list(lexicon), lexicon) == list(spoken_words(lexicon)) == ["AB"]
-    spelt = expand_lexicon(spelling, lexicon)
-    assert spelt["AB"] != lexicon["AB"]
+    expanded = expand_lexicon(expansion, lexicon)
+    assert expanded["AB"] != lexicon["AB"]
     for word in "[laugh]", "PAUSE":
-        assert spelt[word] == [Pronunciation(units[word], "")]
+        assert expanded[word] == [Pronunciation(units[word], "")]

@@ -5,14 +5,14 @@ from itertools import product
 import numpy as np
 import pytest
 
-from asrkit.acoustic.word_expansion import Spelling
+from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.formats.htk.dictionary import Pronunciation
 from asrkit.graph.networks import word_choice
-from asrkit.graph.units import EMPTY, UNMARKED
+from asrkit.graph.units import EMPTY, NO_OLABEL
 from asrkit.graph.word_expansion import expand_lexicon, network_graph, transcript_graph
 
-SPELLING = Spelling(False, "across_words", "sil", 0.5, optional_boundary=True)
-LEXICON = expand_lexicon(SPELLING, {
+EXPANSION = WordExpansion(False, "across_words", "sil", 0.5, optional_boundary=True)
+LEXICON = expand_lexicon(EXPANSION, {
     "A": [Pronunciation(("a",))],
     "BA": [Pronunciation(("b", "a")), Pronunciation(("b", "c", "a"))],
     "CB": [Pronunciation(("c", "b"))],
@@ -23,13 +23,15 @@ def paths(graph, most_words, network=0):
     """Each is its words and its units."""
     found, waiting = set(), [(graph.starts[network], (), ())]
     while waiting:
-        junction, words, units = waiting.pop()
-        if (mark := graph.junction_mark[junction]) != UNMARKED and graph.marks[mark].output:
-            words += (graph.marks[mark].output,)
+        nonemitting, words, units = waiting.pop()
+        if (olabel := graph.nonemitting_olabel[nonemitting]) != NO_OLABEL and graph.olabels[
+            olabel
+        ].output:
+            words += (graph.olabels[olabel].output,)
         if len(words) <= most_words:
-            if junction == graph.finals[network]:
+            if nonemitting == graph.finals[network]:
                 found.add((words, units))
-            for arc in np.flatnonzero(graph.source == junction):
+            for arc in np.flatnonzero(graph.source == nonemitting):
                 unit = () if graph.unit[arc] == EMPTY else (graph.units[graph.unit[arc]],)
                 waiting.append((graph.target[arc], words, units + unit))
     return found
@@ -51,7 +53,7 @@ def by_hand(words):
 
 def test_each_transcript_gets_just_its_own_contexts():
     transcripts = [("A", "BA", "A"), (), ("CB",)]
-    graph = transcript_graph(SPELLING, transcripts, LEXICON)
+    graph = transcript_graph(EXPANSION, transcripts, LEXICON)
     for network, words in enumerate(transcripts):
         assert paths(graph, 3, network) == set(by_hand(words))
 
@@ -67,6 +69,6 @@ def test_a_loop_with_shared_models_allows_the_same_model_sequences(model_of):
         return {(words, tuple(map(model_of, units))) for words, units in found}
 
     words = ["A", "BA", "CB"]
-    graph = network_graph(SPELLING, word_choice(words, repeated=True), LEXICON, models_of)
+    graph = network_graph(EXPANSION, word_choice(words, repeated=True), LEXICON, models_of)
     sentences = [*product(words), *product(words, repeat=2)]
     assert as_models(paths(graph, 2)) == as_models(p for s in sentences for p in by_hand(s))

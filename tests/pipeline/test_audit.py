@@ -12,7 +12,7 @@ from asrkit.bundled import ROOT
 from asrkit.formats.files import read_json
 from asrkit.formats.htk.dictionary import Pronunciation
 from asrkit.formats.model_set import ModelSet
-from asrkit.recognizer.audit.free_loop import rival_task
+from asrkit.recognizer.audit.free_loop import free_loop_network
 from asrkit.training.unlearning import leaving_out, merged_mixtures
 
 
@@ -96,7 +96,7 @@ def test_the_rivals_of_an_alphabetical_lexicon_begin_with_every_phone():
         units for size in (2, 3) for units in itertools.product("abcdefghijkl", repeat=size)
     ]
     lexicon = {"".join(units): [Pronunciation(units)] for units in sorted(spellings)}
-    rivals = rival_task(lexicon).lexicon
+    rivals = free_loop_network(lexicon).lexicon
     assert len(rivals) == 300
     assert {word for word in lexicon if len(word) == 2} <= rivals.keys()
 

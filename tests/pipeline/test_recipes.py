@@ -19,7 +19,7 @@ from asrkit.formats.htk.lists import read_model_list
 from asrkit.formats.htk.mlf import read_mlf
 from asrkit.pipeline.config.reading import validate
 from asrkit.pipeline.runs import prepare_run
-from asrkit.recognizer.model_folder import load_task
+from asrkit.recognizer.model_folder import load_decoding_network
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "model-format-1"
 
@@ -89,8 +89,8 @@ def test_isolated_gets_30_of_30_on_real_speech(shared, tmp_path):
         for path in (case / folder).iterdir()
     ]
     (tmp_path / "m.csv").write_text("audio,text,split\n" + "".join(rows))
-    task = ["--lexicon", case / "def/dict.txt", "--grammar", case / "def/gram.txt"]
-    test = trained(tmp_path, "m.csv", "--recipe", "isolated", *task)["test"]
+    decoding_network = ["--lexicon", case / "def/dict.txt", "--grammar", case / "def/gram.txt"]
+    test = trained(tmp_path, "m.csv", "--recipe", "isolated", *decoding_network)["test"]
     assert (test["errors"], test["words"]) == (0, 30)
 
 
@@ -137,7 +137,7 @@ def test_a_bigram_takes_in_the_unsaid_words_of_a_small_lexicon_alone(tmp_path):
         lines = [f"{word} {phones}\n" for word, phones in entries.items()]
         (project.corpus / "lexicon.txt").write_text("".join(lines), "utf-8")
         project.train("--", "task/task.npz")
-        return set(load_task(project.results / "task/task.npz").network.vocabulary)
+        return set(load_decoding_network(project.results / "task/task.npz").network.vocabulary)
 
     assert words(1) == {*SYLLABLES, "new0"}
     assert words(50) == set(SYLLABLES)

@@ -193,21 +193,26 @@ def test_another_grammar_and_new_words(phone_model, tmp_path):
         asrkit.load_model(phone_model, grammar=grammar, lexicon=put(lexicon, "five f a v\n"))
 
 
-def test_a_partner_of_whole_words_stands_back_for_new_words(word_model, phone_model, tmp_path):
-    """The partner's units are renamed for their words, as the recipe auto has them."""
+def test_a_secondary_of_whole_words_stands_back_for_new_words(word_model, phone_model, tmp_path):
+    """The secondary system's units are renamed for their words, as the recipe auto has them."""
     main, phones = model_folder.load_model(word_model), model_folder.load_model(phone_model)
-    system = main.system
-    names = {word: system.models.names[p[0].units[0]] for word, p in main.task.lexicon.items()}
-    system = replace(
-        system,
+    acoustic_model = main.acoustic_model
+    names = {
+        word: acoustic_model.models.names[p[0].units[0]]
+        for word, p in main.decoding_network.lexicon.items()
+    }
+    acoustic_model = replace(
+        acoustic_model,
         models=replace(
-            system.models, names=system.models.names | names, kind=phones.system.models.kind
+            acoustic_model.models,
+            names=acoustic_model.models.names | names,
+            kind=phones.acoustic_model.models.kind,
         ),
-        front_end=phones.system.front_end,  # members share their features
-        spelling=replace(system.spelling, whole_words=True),
+        front_end=phones.acoustic_model.front_end,  # members share their features
+        expansion=replace(acoustic_model.expansion, whole_words=True),
     )
-    partner = main.members[0]._replace(independent=system)
-    both = rebuilt(phone_model, tmp_path / "m", members=(*phones.members, partner))
+    secondary = main.members[0]._replace(independent=acoustic_model)
+    both = rebuilt(phone_model, tmp_path / "m", members=(*phones.members, secondary))
     model = asrkit.load_model(both)
     assert model.recognize(AUDIO).text == TEXT
     assert [phone.text for phone in model.align(AUDIO, TEXT).words[0].phones] == ["w", "u"]

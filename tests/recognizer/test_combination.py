@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from factories import random_models
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.acoustic.prototypes import left_to_right
 from asrkit.acoustic.transitions import with_costly_skips
-from asrkit.acoustic.word_expansion import Spelling
+from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.front_end import FrontEnd
 from asrkit.features.settings import FeatureSettings
@@ -21,7 +21,7 @@ from asrkit.graph.networks import word_choice
 from asrkit.graph.sentences import SentenceChooser
 from asrkit.lm.ngram import estimate_bigram, ngram_network
 from asrkit.recognizer import recognizer
-from asrkit.recognizer.decoder import Task, Weights
+from asrkit.recognizer.decoder import DecodingNetwork, Weights
 from asrkit.recognizer.recognizer import Member, Recognizer
 
 PLACES = {"sil": -20.0, "a": 0.0, "b": 10.0, "c": 20.0, "d": 30.0}
@@ -36,22 +36,22 @@ def member(states=3, **places):
     )
     means = np.repeat([*places.values()], states)[:, None]
     models = replace(models, means=means, variances=np.ones_like(means))
-    spelling = Spelling(True, pause="sil", pause_probability=0.5, optional_boundary=True)
-    return Member(System(models, FrontEnd(FeatureSettings(), 8000), spelling), Weights(-20))
+    expansion = WordExpansion(True, pause="sil", pause_probability=0.5, optional_boundary=True)
+    return Member(AcousticModel(models, FrontEnd(FeatureSettings(), 8000), expansion), Weights(-20))
 
 
 def heard(members, levels, network=None, frames=10):
-    task = Task(network or word_choice([*LEXICON], repeated=True), LEXICON)
+    decoding_network = DecodingNetwork(network or word_choice([*LEXICON], repeated=True), LEXICON)
     batch = Batch.of(Frames.join([np.repeat(levels, frames)[:, None]]), [None])
-    return Recognizer(tuple(members), task, 200).recognise(batch, confidences=True)[0]
+    return Recognizer(tuple(members), decoding_network, 200).recognise(batch, confidences=True)[0]
 
 
 def test_at_each_place_the_surer_system_wins():
     levels = [4.9, -20, 10, -20, 24]
-    main, partner = member(), member(a=-2.0, c=18.9, d=28.9)
+    main, secondary = member(), member(a=-2.0, c=18.9, d=28.9)
     assert heard([main], levels).printed == ["a", "b", "c"]
-    assert heard([partner], levels).printed == ["b", "b", "d"]
-    words = heard([main, partner], levels).spoken
+    assert heard([secondary], levels).printed == ["b", "b", "d"]
+    words = heard([main, secondary], levels).spoken
     assert [(w.output, w.start, w.end) for w in words] == [
         ("b", 0, 10),
         ("b", 20, 30),
@@ -70,7 +70,7 @@ def test_the_choice_stays_within_the_grammar(tmp_path):
     assert heard(members, [4.9, -20, 10, -20, 24], network).printed == ["a", "b", "c"]
 
 
-def test_a_partner_has_no_say_on_a_word_that_it_lacks():
+def test_a_secondary_system_has_no_say_on_a_word_that_it_lacks():
     words = heard([member(), member(c=None)], [0, -20, 20]).spoken
     assert [word.output for word in words] == ["a", "c"]
     assert words[1].confidence > 0.9
@@ -84,11 +84,11 @@ def test_a_speakers_own_way_with_a_word_is_learnt_from_the_other_takes(monkeypat
     noise = np.random.default_rng(0).normal(size=(len(said), 30, 1))
     batch = Batch.of(Frames.join(levels[:, None, None] + noise), ["anna"] * len(said))
     one = member()
-    task = Task(word_choice([*LEXICON], repeated=False), LEXICON)
-    listener = Recognizer((one._replace(adapted=one.independent),), task, 2000)
+    decoding_network = DecodingNetwork(word_choice([*LEXICON], repeated=False), LEXICON)
+    decoding = Recognizer((one._replace(adapted=one.independent),), decoding_network, 2000)
 
     def errors():
-        paths = listener.recognise(batch)
+        paths = decoding.recognise(batch)
         return sum(path.printed != [word] for word, path in zip(said, paths, strict=True))
 
     assert errors() == 0

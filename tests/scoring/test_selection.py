@@ -16,14 +16,14 @@ def scored(errors, gaussians=1):
     return {"utterance_errors": wrong, "gaussians": gaussians}
 
 
-def ladder(*errors):
+def stepwise(*errors):
     return [scored(count, 2**size) for size, count in enumerate(errors)]
 
 
 def test_one_error_more_does_not_tell_against_a_larger_model_but_many_do():
-    assert choose(ladder(30, 10, 11), "last") == 2
-    assert choose(ladder(30, 10, 20), "last") == 1
-    assert choose(ladder(30, 10, 11, 10), "fewest") == 1
+    assert choose(stepwise(30, 10, 11), "last") == 2
+    assert choose(stepwise(30, 10, 20), "last") == 1
+    assert choose(stepwise(30, 10, 11, 10), "fewest") == 1
 
 
 def decided(folder, rule, *wrong):
@@ -61,11 +61,11 @@ def test_the_reason_names_a_tie_and_a_defeat_by_another_than_the_winner(tmp_path
 
 
 def test_growth_stops_when_errors_rise_or_the_data_has_no_room_for_more():
-    assert should_grow(ladder(30, 20, 21))
-    assert not should_grow(ladder(30, 20, 40))
-    assert should_grow(ladder(20, 25))  # p = 0.0625
-    assert not should_grow(ladder(20, 26))  # p = 0.031
-    assert not should_grow(ladder(20, 21, 21))
+    assert should_grow(stepwise(30, 20, 21))
+    assert not should_grow(stepwise(30, 20, 40))
+    assert should_grow(stepwise(20, 25))  # p = 0.0625
+    assert not should_grow(stepwise(20, 26))  # p = 0.031
+    assert not should_grow(stepwise(20, 21, 21))
     assert not should_grow([scored(30, 100), scored(20, 102)])
 
 

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from factories import component_densities, random_models, sample
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.acoustic.prototypes import left_to_right
-from asrkit.acoustic.word_expansion import Spelling
+from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.features.frames import Frames
 from asrkit.features.front_end import FrontEnd
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.htk.dictionary import Pronunciation
 from asrkit.graph.networks import word_choice
 from asrkit.kernels.scorer import matrix_scorer, score_matrix
-from asrkit.recognizer.decoder import Decoder, Task, Weights
+from asrkit.recognizer.decoder import Decoder, DecodingNetwork, Weights
 from asrkit.search.posteriors import compute_posteriors
 from asrkit.search.viterbi import Viterbi
 
@@ -30,8 +30,8 @@ def both():
     topologies = {unit: left_to_right(3) for unit in ["sil", "sp", *"abcde"]}
     models = random_models(rng, topologies, 5, rng.integers(1, 7, 21), spread=4)
     lexicon = {word: [Pronunciation(units)] for word, units in WORDS.items()}
-    system = System(models, FrontEnd(FeatureSettings(), 16000), Spelling())
-    decoder = Decoder(system, Task(word_choice(list(WORDS), True), lexicon), 200)
+    acoustic_model = AcousticModel(models, FrontEnd(FeatureSettings(), 16000), WordExpansion())
+    decoder = Decoder(acoustic_model, DecodingNetwork(word_choice(list(WORDS), True), lexicon), 200)
     spoken = [[unit for word in words for unit in (*WORDS[word], "sp")] for words in SAID]
     features = Frames.join([sample(rng, models, ["sil", *units, "sil"]) for units in spoken])
     scores = Frames(score_matrix(decoder.gaussians, features.values), features.starts)
@@ -40,7 +40,7 @@ def both():
 
 def test_the_matrix_holds_the_textbooks_log_likelihoods(both):
     decoder, features, scores, _ = both
-    models = decoder.system.models
+    models = decoder.acoustic_model.models
     densities = component_densities(models, features.values)
     expected = np.log(np.add.reduceat(densities, models.state_start[:-1], axis=1))
     np.testing.assert_allclose(scores.values, expected, rtol=1e-5)
@@ -63,7 +63,7 @@ def test_both_align_the_same_units(both):
 
 def test_both_give_the_same_posteriors(both):
     decoder, features, scores, scorer = both
-    graph = decoder.expand(decoder.spell(SAID, None).without_marks())
+    graph = decoder.expand(decoder.expand_words(SAID, None).without_olabels())
     one = compute_posteriors(graph, decoder.gaussians, features, [math.inf])
     other = compute_posteriors(graph, scorer, scores, [math.inf])
     assert other.weights.sum() == pytest.approx(len(scores.values), rel=1e-3)
@@ -84,7 +84,7 @@ def test_scores_may_come_in_pieces(both):
 def test_a_pdf_that_scores_minus_infinity_is_never_used(both):
     decoder, _, scores, scorer = both
     values = scores.values.copy()
-    values[:, decoder.system.models.hmm("c").states] = -np.inf
+    values[:, decoder.acoustic_model.models.hmm("c").states] = -np.inf
     heard = decoder.recognise(Frames(values, scores.starts), Weights(), scorer=scorer)
     assert {word.name for path in heard for word in path if word.output} == {"A", "C"}
 

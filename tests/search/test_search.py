@@ -13,11 +13,11 @@ from asrkit.acoustic.prototypes import left_to_right
 from asrkit.errors import InputError
 from asrkit.features.frames import Frames
 from asrkit.formats.htk.dictionary import Pronunciation
-from asrkit.graph.networks import spell_transcripts, word_choice
+from asrkit.graph.networks import expand_transcripts, word_choice
 from asrkit.graph.states import Scales, Topologies, expand
-from asrkit.graph.units import Pause, spell, unit_sequences
+from asrkit.graph.units import Pause, expand_words, unit_sequences
 from asrkit.search import posteriors, viterbi
-from asrkit.search.paths import read_levels, read_path, read_paths, with_unit_marks
+from asrkit.search.paths import read_levels, read_path, read_paths, with_unit_olabels
 from asrkit.search.posteriors import TOO_SHORT
 from asrkit.search.viterbi import Viterbi
 from asrkit.training.statistics import Accumulator, add_up
@@ -113,16 +113,16 @@ def test_statistics_equal_the_sum_over_all_paths(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_arcs_round_junctions_count_as_those_through_them(seed):
-    """Marks keep the junctions. There are several blocks, with choices and pauses."""
+    """Marks keep the non-emitting states. There are several blocks, with choices and pauses."""
     rng = np.random.default_rng(seed)
     models = tiny_models(rng)
     lexicon = {
         "A": [Pronunciation(("a", "t"), None, 0.3), Pronunciation(("t", "b", "a"), None, 0.7)],
         "B": [Pronunciation(("b", "t", "t"))],
     }
-    units = spell_transcripts([rng.choice(["A", "B"], 12).tolist()], lexicon, Pause("a", 0.4))
+    units = expand_transcripts([rng.choice(["A", "B"], 12).tolist()], lexicon, Pause("a", 0.4))
     frames = Frames.join([rng.normal(size=(90, 3))])
-    graphs = [expand(each, Topologies(models)) for each in (units, units.without_marks())]
+    graphs = [expand(each, Topologies(models)) for each in (units, units.without_olabels())]
     through, bypassed = (
         posteriors.compute_posteriors(graph, pack_gaussians(models), frames, EXACT)
         for graph in graphs
@@ -141,7 +141,7 @@ def test_arcs_round_junctions_count_as_those_through_them(seed):
 
 def test_the_words_of_a_loop_share_one_pause():
     lexicon = {word: [Pronunciation((word,))] for word in "abc"}
-    units = spell(word_choice("abc", repeated=True), lexicon, Pause("sp"))
+    units = expand_words(word_choice("abc", repeated=True), lexicon, Pause("sp"))
     assert np.count_nonzero(units.unit == units.units.index("sp")) == 1
 
 
@@ -164,10 +164,10 @@ def test_viterbi_finds_the_best_of_all_paths_of_all_sentences(seed):
             models, [u for _, units in sentence for u in units], densities
         )
     )
-    units = with_unit_marks(spell(word_choice(["A", "B"], repeated=True), lexicon))
+    units = with_unit_olabels(expand_words(word_choice(["A", "B"], repeated=True), lexicon))
     graph = expand(units, Topologies(models), Scales(word_penalty=penalty))
     paths = Viterbi(graph, pack_gaussians(models), True).best_paths(Frames.join([features]), EXACT)
-    found = read_path(graph, paths.records)
+    found = read_path(graph, paths.backpointers)
     assert [word.name for word in found] == words
     assert sum(word.score for word in found) == pytest.approx(score, abs=1e-4)
     _, said, visits = read_levels(graph, paths)
@@ -241,10 +241,10 @@ def test_a_trellis_too_large_for_memory_is_held_to_a_band(spoken, monkeypatch):
 def test_a_long_search_in_pieces_with_little_room_gives_the_same_path(spoken, monkeypatch):
     models, transcripts, utterances = spoken
     lexicon = {unit: [Pronunciation((unit,))] for unit in "abc"}
-    graph = expand(spell(word_choice("abc", repeated=True), lexicon), Topologies(models))
+    graph = expand(expand_words(word_choice("abc", repeated=True), lexicon), Topologies(models))
     features = np.concatenate(utterances[:20])
     whole = Viterbi(graph, pack_gaussians(models)).best_path(features, EXACT)
-    monkeypatch.setattr(viterbi, "RECORDS_BEFORE_COLLECTING", 8)
+    monkeypatch.setattr(viterbi, "BACKPOINTERS_BEFORE_COLLECTING", 8)
     search = Viterbi(graph, pack_gaussians(models))
     search.begin(math.inf)
     for piece in np.array_split(features, 37):
@@ -255,14 +255,14 @@ def test_a_long_search_in_pieces_with_little_room_gives_the_same_path(spoken, mo
     )
 
 
-@pytest.mark.parametrize("limit", [None, "LONG_FRAMES", "RECORDS_BEFORE_COLLECTING"])
+@pytest.mark.parametrize("limit", [None, "LONG_FRAMES", "BACKPOINTERS_BEFORE_COLLECTING"])
 def test_utterances_searched_together_get_the_paths_that_they_get_alone(spoken, monkeypatch, limit):
     """Some fit no path, some need the wider beam, and with a limit some are left to `best_path`."""
     models, transcripts, utterances = spoken
     said, heard, beams = transcripts[:9], utterances[:9], [1.0, math.inf]
     said[3], heard[0], heard[8] = [*said[3], "a", "b", "c"], heard[0][:2], heard[8][:0]
     lexicon = {unit: [Pronunciation((unit,))] for unit in "abc"}
-    graph = expand(with_unit_marks(spell_transcripts(said, lexicon)), Topologies(models))
+    graph = expand(with_unit_olabels(expand_transcripts(said, lexicon)), Topologies(models))
     search = Viterbi(graph, pack_gaussians(models))
     assert not len(search.best_path(heard[3], beams[:1], 3))
     alone = [read_path(graph, search.best_path(x, beams, row)) for row, x in enumerate(heard)]
@@ -276,6 +276,9 @@ def test_utterances_searched_together_get_the_paths_that_they_get_alone(spoken, 
 def test_a_loop_that_takes_no_time_and_a_unit_without_a_model_are_named():
     models = tiny_models(np.random.default_rng(0))
     with pytest.raises(InputError, match="passed in no time"):
-        expand(spell(word_choice(["T"], True), {"T": [Pronunciation(("t",))]}), Topologies(models))
+        expand(
+            expand_words(word_choice(["T"], True), {"T": [Pronunciation(("t",))]}),
+            Topologies(models),
+        )
     with pytest.raises(InputError, match="no model named x"):
-        expand(spell_transcripts([["X"]], {"X": [Pronunciation(("x",))]}), Topologies(models))
+        expand(expand_transcripts([["X"]], {"X": [Pronunciation(("x",))]}), Topologies(models))

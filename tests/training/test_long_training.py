@@ -12,7 +12,7 @@ from projects import DEMO, Project, read_rows
 from asrkit.acoustic.prototypes import left_to_right
 from asrkit.features.frames import Frames
 from asrkit.formats.htk.dictionary import Pronunciation
-from asrkit.graph.networks import spell_transcripts
+from asrkit.graph.networks import expand_transcripts
 from asrkit.search import posteriors
 from asrkit.training.long_recordings import excerpt_network
 from asrkit.training.statistics import Accumulator
@@ -46,7 +46,7 @@ def test_a_band_stands_in_for_a_trellis_that_is_too_large(monkeypatch):
     lexicon = {unit: [Pronunciation((unit,)), Pronunciation(("c",))] for unit in "ab"}
     words = rng.choice(["a", "b"], 600).tolist()
     frames = Frames.join([sample(rng, models, words)])
-    units = spell_transcripts([words], lexicon)
+    units = expand_transcripts([words], lexicon)
 
     def log_likelihood():
         return Accumulator(models).posteriors(units, frames, [math.inf])[1].log_likelihoods[0]

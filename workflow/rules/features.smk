@@ -1,4 +1,6 @@
-FEATURES = Stage(plan, "features", "asrkit.pipeline.stages.data.features", folder="{trial}features/{shard}")
+FEATURES = Stage(
+    plan, "features", "asrkit.pipeline.stages.data.features", folder="{trial}features/{shard}"
+)
 
 
 rule features:

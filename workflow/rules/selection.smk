@@ -7,9 +7,9 @@ checkpoint tune:
         main=TUNE.input("main"),
         main_adapted=TUNE.input("main_adapted"),
         main_scores=TUNE.input("main_scores"),
-        partner=TUNE.input("partner"),
-        partner_adapted=TUNE.input("partner_adapted"),
-        partner_scores=TUNE.input("partner_scores"),
+        secondary=TUNE.input("secondary"),
+        secondary_adapted=TUNE.input("secondary_adapted"),
+        secondary_scores=TUNE.input("secondary_scores"),
         tasks=TUNE.input("tasks"),
         references=TUNE.input("references"),
         labels=TUNE.input("labels"),
@@ -32,7 +32,9 @@ checkpoint tune:
         TUNE.run(wildcards, input, output, log, threads)
 
 
-DECIDE = Stage(plan, "decide", "asrkit.pipeline.stages.evaluate.decide", folder="{trial}decisions/{question}")
+DECIDE = Stage(
+    plan, "decide", "asrkit.pipeline.stages.evaluate.decide", folder="{trial}decisions/{question}"
+)
 
 
 checkpoint decide:
@@ -61,9 +63,9 @@ rule final:
         main=FINAL.input("main"),
         main_adapted=FINAL.input("main_adapted"),
         main_scores=FINAL.input("main_scores"),
-        partner=FINAL.input("partner"),
-        partner_adapted=FINAL.input("partner_adapted"),
-        partner_scores=FINAL.input("partner_scores"),
+        secondary=FINAL.input("secondary"),
+        secondary_adapted=FINAL.input("secondary_adapted"),
+        secondary_scores=FINAL.input("secondary_scores"),
         task=FINAL.input("task"),
         lexicon=FINAL.input("lexicon"),
     output:

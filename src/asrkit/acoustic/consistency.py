@@ -5,8 +5,8 @@ from typing import get_args
 
 import numpy as np
 
-from asrkit.acoustic.word_expansion import Contexts, Spelling
-from asrkit.features.front_end import FrontEnd, Normalisation
+from asrkit.acoustic.word_expansion import Contexts, WordExpansion
+from asrkit.features.front_end import Cmvn, FrontEnd
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.arrays import SMALLEST, are_indices, are_names, holds, is_number
 from asrkit.formats.audio import HIGHEST_RATE, LOWEST_RATE
@@ -24,7 +24,7 @@ def front_end_fits(front_end: FrontEnd, models: ModelSet) -> bool:
         and is_number(front_end.rate, LOWEST_RATE, HIGHEST_RATE)
         and settings.window_samples(front_end.rate)
         and settings.step_samples(front_end.rate)
-        and front_end.normalisation in get_args(Normalisation)
+        and front_end.cmvn in get_args(Cmvn)
         and type(front_end.speech_only) is bool
         and type(splice) is int
         and splice >= 0
@@ -51,12 +51,12 @@ def _settings_have_their_types(settings: FeatureSettings) -> bool:
     )
 
 
-def spelling_is_sound(spelling: Spelling) -> bool:
+def expansion_is_sound(expansion: WordExpansion) -> bool:
     return (
-        type(spelling.whole_words) is type(spelling.optional_boundary) is bool
-        and spelling.contexts in get_args(Contexts)
-        and isinstance(spelling.pause, str | None)
-        and is_number(spelling.pause_probability, 0, 1)
+        type(expansion.whole_words) is type(expansion.optional_boundary) is bool
+        and expansion.contexts in get_args(Contexts)
+        and isinstance(expansion.pause, str | None)
+        and is_number(expansion.pause_probability, 0, 1)
     )
 
 

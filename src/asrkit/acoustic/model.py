@@ -1,4 +1,4 @@
-"""A system: a model set with all that is needed to feed it and to spell words for it."""
+"""An acoustic model: a model set with its front end, its trees and its units for words."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.acoustic.consistency import front_end_fits, spelling_is_sound, trees_fit
+from asrkit.acoustic.consistency import expansion_is_sound, front_end_fits, trees_fit
 from asrkit.acoustic.context_tying import add_contexts
 from asrkit.acoustic.questions import base_phone
-from asrkit.acoustic.word_expansion import Spelling
+from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.errors import InputError
 from asrkit.features.front_end import FrontEnd
 from asrkit.features.settings import FeatureSettings
@@ -24,10 +24,10 @@ _FRONT_END_ARRAYS = ("mean", "variance", "matrix")
 
 
 @dataclass(frozen=True, eq=False)
-class System:
+class AcousticModel:
     models: ModelSet
     front_end: FrontEnd
-    spelling: Spelling
+    expansion: WordExpansion
     trees: Trees | None = None
     # What later stages of training need. A finished model has none of it.
     counts: np.ndarray | None = None  # the frames of each component in the last pass
@@ -45,32 +45,34 @@ class System:
             return self.models
         return add_contexts(self.models, self.trees, units)
 
-    def finished(self) -> "System":
+    def finished(self) -> "AcousticModel":
         return replace(self, counts=None, examples=None, speaker_transforms={})
 
 
-def save_system(path: Path, system: System) -> None:
-    front_end, trees = system.front_end, system.trees
+def save_acoustic_model(path: Path, acoustic_model: AcousticModel) -> None:
+    front_end, trees = acoustic_model.front_end, acoustic_model.trees
     description = {
         "features": asdict(front_end.settings),
         "rate": front_end.rate,
-        "normalisation": front_end.normalisation,
+        "normalisation": front_end.cmvn,
         "splice": front_end.splice,
         "speech_only": front_end.speech_only,
-        "spelling": asdict(system.spelling),
+        "spelling": asdict(acoustic_model.expansion),
         "trees": trees and [list(trees.questions.values()), list(trees.trees.items())],
-        "speakers": list(system.speaker_transforms),
+        "speakers": list(acoustic_model.speaker_transforms),
     }
     optional = {name: getattr(front_end, name) for name in _FRONT_END_ARRAYS}
-    optional |= {"counts": system.counts, "examples": system.examples}
+    optional |= {"counts": acoustic_model.counts, "examples": acoustic_model.examples}
     arrays = {name: array for name, array in optional.items() if array is not None}
-    arrays["speaker_transforms"] = np.array(list(system.speaker_transforms.values()), np.float32)
+    arrays["speaker_transforms"] = np.array(
+        list(acoustic_model.speaker_transforms.values()), np.float32
+    )
     write_arrays(
-        path, pack_models(system.models, path) | arrays | {"system": pack_json(description)}
+        path, pack_models(acoustic_model.models, path) | arrays | {"system": pack_json(description)}
     )
 
 
-def load_system(path: Path) -> System:
+def load_acoustic_model(path: Path) -> AcousticModel:
     arrays = read_arrays(path)
     models = unpack_models(arrays, path)
     try:
@@ -83,28 +85,32 @@ def load_system(path: Path) -> System:
             speech_only=description.get("speech_only", False),  # format 1 lacks it
             **{name: arrays.get(name) for name in _FRONT_END_ARRAYS},
         )
-        system = System(
+        acoustic_model = AcousticModel(
             models,
             front_end,
-            Spelling(**description["spelling"]),
+            WordExpansion(**description["spelling"]),
             _trees(*description["trees"]) if description["trees"] else None,
             arrays.get("counts"),
             arrays.get("examples"),
             dict(zip(description["speakers"], arrays["speaker_transforms"], strict=True)),
         )
-        if _consistent(system):
-            return system
+        if _consistent(acoustic_model):
+            return acoustic_model
     except (KeyError, ValueError, TypeError, InputError):
         pass
     raise damaged(path)
 
 
-def _consistent(system: System) -> bool:
-    for_training = [system.counts, system.examples, *system.speaker_transforms.values()]
+def _consistent(acoustic_model: AcousticModel) -> bool:
+    for_training = [
+        acoustic_model.counts,
+        acoustic_model.examples,
+        *acoustic_model.speaker_transforms.values(),
+    ]
     return (
-        front_end_fits(system.front_end, system.models)
-        and spelling_is_sound(system.spelling)
-        and (system.trees is None or trees_fit(system.trees, system.models))
+        front_end_fits(acoustic_model.front_end, acoustic_model.models)
+        and expansion_is_sound(acoustic_model.expansion)
+        and (acoustic_model.trees is None or trees_fit(acoustic_model.trees, acoustic_model.models))
         and all(np.isfinite(array).all() for array in for_training if array is not None)
     )
 

@@ -9,7 +9,7 @@ Contexts = Literal["none", "inside_words", "across_words"]
 
 
 @dataclass(frozen=True)
-class Spelling:
+class WordExpansion:
     whole_words: bool = False  # each word is its own unit, whatever the lexicon says
     contexts: Contexts = "none"
     pause: str | None = PAUSE  # the unit after each word

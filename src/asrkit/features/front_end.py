@@ -1,4 +1,4 @@
-"""All that lies between samples and the vectors that a system's Gaussians score."""
+"""All that lies between samples and the vectors that an acoustic model's Gaussians score."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,9 +9,9 @@ from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Cuts, Timeline
 from asrkit.features.qualifiers import loudness
 from asrkit.features.settings import FeatureSettings
-from asrkit.kernels.cmvn import normalise_runs, weigh_speech
+from asrkit.kernels.cmvn import apply_cmvn, weigh_speech
 
-Normalisation = Literal["none", "utterance", "speaker"]
+Cmvn = Literal["none", "utterance", "speaker"]
 PRIOR_FRAMES = 100  # of the training data's mean and variance, which steady a short utterance
 
 
@@ -19,7 +19,7 @@ PRIOR_FRAMES = 100  # of the training data's mean and variance, which steady a s
 class FrontEnd:
     settings: FeatureSettings
     rate: float
-    normalisation: Normalisation = "none"
+    cmvn: Cmvn = "none"
     mean: np.ndarray | None = None  # of the training data, before normalisation
     variance: np.ndarray | None = None
     splice: int = 0  # static frames taken from each side, in place of the derivatives
@@ -48,14 +48,14 @@ class FrontEnd:
         frames = batch.frames
         if self.mean is None or self.variance is None:
             return frames
-        bounds = batch.frame_bounds if self.normalisation == "speaker" else frames.starts
+        bounds = batch.frame_bounds if self.cmvn == "speaker" else frames.starts
         values = np.empty_like(frames.values)
         weights = np.ones(len(values), np.float32)
         if self.speech_only and (decibels := loudness(frames.values, self.settings)) is not None:
             weigh_speech(decibels, frames.starts, weights)
         prior = np.array([self.mean, self.variance], np.float32)
         sums, terms = np.empty_like(prior, np.float64), np.empty_like(prior)
-        normalise_runs(
+        apply_cmvn(
             frames.values, weights, bounds, prior, PRIOR_FRAMES, self.statics, values, sums, terms
         )
         return frames._replace(values=values)

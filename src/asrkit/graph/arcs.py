@@ -11,7 +11,7 @@ from asrkit.kernels.search import Graph
 
 
 def with_bypasses(room: np.ndarray, count: int, nodes: int, passable: np.ndarray) -> np.ndarray:
-    """`room` starts with `count` arcs, and `passable` tells of each junction."""
+    """`room` starts with `count` arcs, and `passable` tells of each non-emitting state."""
     scratch = np.empty(len(passable), layout.PASSAGE), np.empty((count, 2), np.int32)
     return room[: layout.bypass(room, count, nodes, passable, *scratch)]
 
@@ -19,8 +19,8 @@ def with_bypasses(room: np.ndarray, count: int, nodes: int, passable: np.ndarray
 class Layout:
     """Which arcs are loops, steps, jumps and links: see `kernels.search`."""
 
-    def __init__(self, arcs: np.ndarray, node_state: np.ndarray, marked: np.ndarray) -> None:
-        """`marked` tells of each junction."""
+    def __init__(self, arcs: np.ndarray, node_state: np.ndarray, labelled: np.ndarray) -> None:
+        """`labelled` tells of each non-emitting state."""
         nodes = whole_blocks(len(node_state))
         self._arcs, self._inner_arc = arcs, np.full((nodes // LANES, 3, LANES), -1, np.int32)
         links = layout.choose_inner_arcs(arcs, self._inner_arc)
@@ -29,10 +29,10 @@ class Layout:
             inner=aligned(self._inner_arc.shape, None),
             jump_source=np.empty(nodes, np.uint8),
             linked_lanes=np.zeros((nodes // LANES, 2), np.uint16),
-            link_start=np.zeros(nodes + len(marked) + 1, np.uint32),
+            link_start=np.zeros(nodes + len(labelled) + 1, np.uint32),
             link_target=np.empty(links, np.uint32),
             link_weight=np.empty(links, np.float32),
-            marked=marked.view(np.uint8),
+            labelled=labelled.view(np.uint8),
         )
         layout.fill_graph(arcs, self._inner_arc, node_state, self.forward)
 

@@ -1,7 +1,7 @@
 """Units named for their neighbours, across word boundaries as well as inside words.
 
-Each junction is copied for every pair of a unit that can come before it and one that can come
-after it. Each arc is copied for every neighbour that its two ends allow.
+Each non-emitting state is copied for every pair of a unit that can come before it and one that
+can come after it. Each arc is copied for every neighbour that its two ends allow.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit.acoustic.questions import base_phone
-from asrkit.graph.units import EMPTY, UNMARKED, UnitGraph, check_size, without_needless_junctions
+from asrkit.graph.units import EMPTY, NO_OLABEL, UnitGraph, check_size, without_needless_states
 from asrkit.ragged import distinct, group, run_starts, take_runs
 
 
@@ -21,7 +21,7 @@ def with_positions(units: Sequence[str]) -> tuple[str, ...]:
 
 
 class _Neighbours:
-    """For each junction, the contexts that can lie on one side of it. Silence is context 0."""
+    """The contexts that can lie on one side of each non-emitting state. Silence is context 0."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class _Neighbours:
         indifferent: np.ndarray,
         size: int,
     ) -> None:
-        """Arcs run from `far` to `near`. An `indifferent` junction is not copied for this side."""
+        """Arcs run from `far` to `near`. An `indifferent` state is not copied for this side."""
         empty = context == EMPTY
         order, starts = group(far[empty], len(indifferent))
         onward = near[empty][order]
@@ -48,9 +48,9 @@ class _Neighbours:
         self.counts = np.bincount(keys // size, minlength=len(indifferent))
         self.starts = run_starts(self.counts)
 
-    def position(self, junction: np.ndarray, context: np.ndarray) -> np.ndarray:
-        key = junction * self._size + np.where(self._indifferent[junction], 0, context)
-        return np.searchsorted(self._keys, key) - self.starts[junction]
+    def position(self, nonemitting: np.ndarray, context: np.ndarray) -> np.ndarray:
+        key = nonemitting * self._size + np.where(self._indifferent[nonemitting], 0, context)
+        return np.searchsorted(self._keys, key) - self.starts[nonemitting]
 
 
 def across_words(
@@ -62,7 +62,7 @@ def across_words(
     of an arc that share a model become one, which makes a word loop several times smaller.
     """
     phones = [silence, *sorted({base_phone(unit) for unit in graph.units} - {silence})]
-    size, count = len(phones), len(graph.junction_mark)
+    size, count = len(phones), len(graph.nonemitting_olabel)
     context = np.array([*(phones.index(base_phone(unit)) for unit in graph.units), EMPTY])[
         graph.unit
     ]
@@ -98,12 +98,12 @@ def across_words(
     ]
     expanded = UnitGraph(
         units=tuple(names),
-        marks=graph.marks,
+        olabels=graph.olabels,
         source=first_copy[source] + before * right.counts[source] + ahead,
         target=first_copy[target] + behind * right.counts[target] + after,
         unit=unit,
         costs=graph.costs[arc],
-        junction_mark=np.repeat(graph.junction_mark, np.diff(first_copy)),
+        nonemitting_olabel=np.repeat(graph.nonemitting_olabel, np.diff(first_copy)),
         starts=first_copy[graph.starts],
         finals=first_copy[graph.finals],
     )
@@ -112,39 +112,39 @@ def across_words(
         expanded = _merge_copies(
             expanded, np.unique(arc * (model.max() + 1) + model, return_inverse=True)[1]
         )
-    return without_needless_junctions(expanded)
+    return without_needless_states(expanded)
 
 
 def _merge_copies(graph: UnitGraph, kind: np.ndarray) -> UnitGraph:
     """Units of one kind that share their source, or else their target, become one unit."""
-    # A word's mark moves up to where its copies are still one, so that it is recorded once.
-    marks = graph.junction_mark
-    graph = graph.without_marks()
-    graph, kind = _share(graph, kind, marks[graph.target])
+    # A word's output label moves up to where its copies are still one, so that it is recorded once.
+    olabels = graph.nonemitting_olabel
+    graph = graph.without_olabels()
+    graph, kind = _share(graph, kind, olabels[graph.target])
     backwards = replace(graph, source=graph.target, target=graph.source)
-    backwards, _ = _share(backwards, kind, np.full(len(kind), UNMARKED))
+    backwards, _ = _share(backwards, kind, np.full(len(kind), NO_OLABEL))
     return replace(backwards, source=backwards.target, target=backwards.source)
 
 
-def _share(graph: UnitGraph, kind: np.ndarray, mark: np.ndarray) -> tuple[UnitGraph, np.ndarray]:
-    """Units of one kind and source become one, which ends at a new junction with `mark`."""
-    count = len(graph.junction_mark)
+def _share(graph: UnitGraph, kind: np.ndarray, olabel: np.ndarray) -> tuple[UnitGraph, np.ndarray]:
+    """Units of one kind and source become one, which ends at a new state with `olabel`."""
+    count = len(graph.nonemitting_olabel)
     units = np.flatnonzero(graph.unit != EMPTY)
     key = kind[units] * count + graph.source[units]
     _, first, family, members = np.unique(key, True, True, True)
-    rerouted = (members > 1) | (mark[units[first]] != UNMARKED)
-    junction = count + np.cumsum(rerouted) - 1
+    rerouted = (members > 1) | (olabel[units[first]] != NO_OLABEL)
+    nonemitting = count + np.cumsum(rerouted) - 1
     moved, leaders = units[rerouted[family]], units[first[rerouted]]
     target = graph.target.copy()
-    target[leaders] = junction[rerouted]
+    target[leaders] = nonemitting[rerouted]
     kept = np.ones(len(target), bool)
     kept[moved], kept[leaders] = False, True
     shared = replace(
         graph,
-        source=np.concatenate([graph.source[kept], junction[family][rerouted[family]]]),
+        source=np.concatenate([graph.source[kept], nonemitting[family][rerouted[family]]]),
         target=np.concatenate([target[kept], graph.target[moved]]),
         unit=np.concatenate([graph.unit[kept], np.full(len(moved), EMPTY)]),
         costs=np.concatenate([graph.costs[kept], np.zeros((len(moved), 3), np.float32)]),
-        junction_mark=np.concatenate([graph.junction_mark, mark[leaders]]),
+        nonemitting_olabel=np.concatenate([graph.nonemitting_olabel, olabel[leaders]]),
     )
     return shared, np.concatenate([kind[kept], kind[moved]])

@@ -7,11 +7,11 @@ import numpy as np
 
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import NULL, WordNetwork
-from asrkit.graph.units import Pause, UnitGraph, spell
+from asrkit.graph.units import Pause, UnitGraph, expand_words
 from asrkit.ragged import run_starts
 
 
-def spell_transcripts(
+def expand_transcripts(
     transcripts: Sequence[Sequence[str]],
     lexicon: Lexicon,
     pause: Pause | None = None,
@@ -39,7 +39,7 @@ def spell_transcripts(
     network = WordNetwork(
         tuple(vocabulary), np.array(node_word), source, target, np.zeros(len(source)), 0, 0
     )
-    return spell(network, lexicon, pause, (first, last), penalise_silence)
+    return expand_words(network, lexicon, pause, (first, last), penalise_silence)
 
 
 def word_choice(words: Sequence[str], repeated: bool) -> WordNetwork:

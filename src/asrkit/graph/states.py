@@ -9,7 +9,7 @@ import numpy as np
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.model_set import ModelSet
 from asrkit.graph.arcs import Layout, with_bypasses
-from asrkit.graph.units import MAX_ARCS, UNMARKED, UnitGraph, check_size
+from asrkit.graph.units import MAX_ARCS, NO_OLABEL, UnitGraph, check_size
 from asrkit.kernels import expansion
 from asrkit.kernels.lanes import whole_blocks
 from asrkit.kernels.layout import ARC
@@ -74,13 +74,15 @@ class Topologies:
 
 @dataclass(frozen=True, eq=False)
 class StateGraph:
-    """See `kernels.search` for nodes, junctions and places."""
+    """See `kernels.search` for nodes, non-emitting states and places."""
 
     units: UnitGraph
     arc_hmm: np.ndarray  # for each arc of `units`
     arc_node: np.ndarray  # (unit arcs + 1,): the first node of each
     node_state: np.ndarray  # (nodes,), without the padding
-    junctions: np.ndarray  # the junction of `units` that each junction here stands for
+    nonemitting_states: (
+        np.ndarray
+    )  # the non-emitting state of `units` that each non-emitting state here stands for
     ends: np.ndarray  # (networks, 2): the first and last place of each
     layout: Layout
     transition_count: int
@@ -91,7 +93,7 @@ class StateGraph:
 
     @property
     def places(self) -> int:
-        return self.nodes + len(self.junctions)
+        return self.nodes + len(self.nonemitting_states)
 
     def ends_for(self, utterances: int) -> np.ndarray:
         """Utterance i follows network i, or the only one."""
@@ -102,9 +104,9 @@ class StateGraph:
         return np.repeat(np.arange(len(self.arc_node) - 1), np.diff(self.arc_node))
 
     @cached_property
-    def place_mark(self) -> np.ndarray:
-        marks = self.units.junction_mark[self.junctions]
-        return np.concatenate([np.full(self.nodes, UNMARKED), marks])
+    def place_olabel(self) -> np.ndarray:
+        olabels = self.units.nonemitting_olabel[self.nonemitting_states]
+        return np.concatenate([np.full(self.nodes, NO_OLABEL), olabels])
 
 
 def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) -> StateGraph:  # noqa: B008
@@ -112,9 +114,9 @@ def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) 
     arcs = expansion.Units(
         units.source, units.target, hmm, units.costs, np.array(scales, np.float32)
     )
-    marked = units.junction_mark != UNMARKED
-    marked[units.finals] = True
-    fixed = marked.copy()
+    labelled = units.nonemitting_olabel != NO_OLABEL
+    labelled[units.finals] = True
+    fixed = labelled.copy()
     fixed[units.starts] = True
 
     kept, place = fixed.copy(), np.zeros(len(fixed), np.int64)
@@ -122,34 +124,36 @@ def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) 
     most, is_rising = expansion.survey(models, arcs, kept, place, arc_node, timeless)
     check_size(arc_node[-1])
     check_size(most, _MAX_STATE_ARCS)
-    junctions = np.flatnonzero(kept)
-    if not is_rising:  # transcripts are, and their junctions then stay close together
+    nonemitting_states = np.flatnonzero(kept)
+    if not is_rising:  # transcripts are, and their non-emitting states then stay close together
         depth = _depths(len(kept), units.source[timeless], units.target[timeless])
-        junctions = junctions[np.argsort(depth[junctions], kind="stable")]
+        nonemitting_states = nonemitting_states[
+            np.argsort(depth[nonemitting_states], kind="stable")
+        ]
     nodes = whole_blocks(int(arc_node[-1]))
-    place[junctions] = np.arange(nodes, nodes + len(junctions))
+    place[nonemitting_states] = np.arange(nodes, nodes + len(nonemitting_states))
 
     node_state, room = np.empty(arc_node[-1], np.int64), np.empty(2 * most, ARC)
     count = expansion.write_arcs(models, arcs, kept, arc_node, place, node_state, room)
-    bypassed = with_bypasses(room, count, nodes, ~fixed[junctions])
+    bypassed = with_bypasses(room, count, nodes, ~fixed[nonemitting_states])
     return StateGraph(
         units=units,
         arc_hmm=hmm,
         arc_node=arc_node,
         node_state=node_state,
-        junctions=junctions,
+        nonemitting_states=nonemitting_states,
         ends=np.column_stack([place[units.starts], place[units.finals]]),
-        layout=Layout(bypassed, node_state, marked[junctions]),
+        layout=Layout(bypassed, node_state, labelled[nonemitting_states]),
         transition_count=topologies.transition_count,
     )
 
 
-def _depths(junctions: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The most of these arcs that lead to each junction in a row."""
-    depth = np.zeros(junctions, np.int64)
+def _depths(nonemitting_states: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The most of these arcs that lead to each non-emitting state in a row."""
+    depth = np.zeros(nonemitting_states, np.int64)
     while len(source):
         # An arc is settled once nothing unsettled leads to its source.
-        waiting = np.zeros(junctions, bool)
+        waiting = np.zeros(nonemitting_states, bool)
         waiting[target] = True
         depth += waiting
         unsettled = waiting[source]

@@ -1,4 +1,4 @@
-"""Unit graphs: word networks, spelt out in the units that have models."""
+"""Unit graphs: word networks, expanded into the units that have models."""
 
 import math
 from array import array
@@ -17,14 +17,14 @@ from asrkit.ragged import run_starts, take_runs
 
 Name = TypeVar("Name")
 EMPTY = -1  # the unit of an arc that takes no time
-UNMARKED = -1
+NO_OLABEL = -1
 MAX_ARCS = 20_000_000
 # The columns of `UnitGraph.costs`.
 LANGUAGE, PRONUNCIATION, WORDS = range(3)
 
 
-class Mark(NamedTuple):
-    """What has just ended when a path passes a marked junction."""
+class OutputLabel(NamedTuple):
+    """What has just ended when a path passes a labelled non-emitting state."""
 
     word: str
     output: str  # what is printed for it, which is nothing for silence
@@ -40,30 +40,32 @@ class Pause(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class UnitGraph:
-    """One or more separate networks, whose junctions are numbered network by network."""
+    """One or more separate networks, whose non-emitting states are numbered network by network."""
 
     units: tuple[str, ...]
-    marks: tuple[Mark, ...]
+    olabels: tuple[OutputLabel, ...]
     source: np.ndarray  # (arcs,)
     target: np.ndarray  # (arcs,)
     unit: np.ndarray  # (arcs,): an index into `units`, or EMPTY
     costs: np.ndarray  # float32 (arcs, 3): two log probabilities, and the words begun
-    junction_mark: np.ndarray  # (junctions,): an index into `marks`, or UNMARKED
-    starts: np.ndarray  # (networks,): a junction each, the first of its network
+    nonemitting_olabel: np.ndarray  # (nonemitting,): an index into `olabels`, or NO_OLABEL
+    starts: np.ndarray  # (networks,): a non-emitting state each, the first of its network
     finals: np.ndarray  # (networks,)
 
     @cached_property
-    def mark_outputs(self) -> np.ndarray:
-        """For each mark, a number for what it prints."""
+    def olabel_outputs(self) -> np.ndarray:
+        """For each output label, a number for what it prints."""
         numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(mark.output, len(numbers)) for mark in self.marks])
+        return np.array(
+            [numbers.setdefault(olabel.output, len(numbers)) for olabel in self.olabels]
+        )
 
     def arc_network(self) -> np.ndarray:
         return np.searchsorted(self.starts, self.source, side="right") - 1
 
-    def without_marks(self) -> "UnitGraph":
+    def without_olabels(self) -> "UnitGraph":
         """For a search that need not tell where words end, and is faster for it."""
-        return replace(self, junction_mark=np.full(len(self.junction_mark), UNMARKED))
+        return replace(self, nonemitting_olabel=np.full(len(self.nonemitting_olabel), NO_OLABEL))
 
     def with_arcs(self, chosen: np.ndarray) -> "UnitGraph":
         return replace(
@@ -75,43 +77,43 @@ class UnitGraph:
         )
 
 
-class _Spelling:
-    """The small graph of one node. Its first junction leads in, and its last leads out."""
+class _WordGraph:
+    """The small graph of one node. Its first non-emitting state leads in, its last out."""
 
     def __init__(self) -> None:
         self.arcs = array("d")  # of each: source, target, log probability and words begun
         self.units: list[str | None] = []  # of each arc
-        self.marks: list[Mark | None] = [None]  # of each junction
+        self.olabels: list[OutputLabel | None] = [None]  # of each non-emitting state
 
     def add_word(self, word: str, choices: Sequence[Pronunciation], penalise_silence: bool) -> None:
         ends = []
         for units, output, probability in choices:
-            mark = Mark(word, word if output is None else output)
-            counted = bool(mark.output) or penalise_silence
+            olabel = OutputLabel(word, word if output is None else output)
+            counted = bool(olabel.output) or penalise_silence
             at, costs = 0, (math.log(max(probability, 1e-30)), float(counted))
             for position, unit in enumerate(units or (None,), 1):
                 at = self._arc(
-                    at, self._junction(mark if position >= len(units) else None), unit, *costs
+                    at, self._nonemitting(olabel if position >= len(units) else None), unit, *costs
                 )
                 costs = (0.0, 0.0)
             ends.append(at)
         if len(ends) > 1:
-            joined = self._junction()
+            joined = self._nonemitting()
             for end in ends:
                 self._arc(end, joined, None)
 
     def add_pause(self, pause: Pause) -> None:
-        at, (unit, chance, longer) = len(self.marks) - 1, pause
-        paused = self._arc(at, self._junction(Mark(unit, "")), unit, math.log(chance))
+        at, (unit, chance, longer) = len(self.olabels) - 1, pause
+        paused = self._arc(at, self._nonemitting(OutputLabel(unit, "")), unit, math.log(chance))
         if longer:
             self._arc(at, paused, longer, math.log(chance))
         if chance < 1:
-            out = self._arc(paused, self._junction(), None)
+            out = self._arc(paused, self._nonemitting(), None)
             self._arc(at, out, None, math.log(1 - chance))
 
-    def _junction(self, mark: Mark | None = None) -> int:
-        self.marks.append(mark)
-        return len(self.marks) - 1
+    def _nonemitting(self, olabel: OutputLabel | None = None) -> int:
+        self.olabels.append(olabel)
+        return len(self.olabels) - 1
 
     def _arc(
         self, source: int, target: int, unit: str | None, chance: float = 0, words: float = 0
@@ -122,14 +124,14 @@ class _Spelling:
 
 
 @lru_cache(maxsize=1 << 12)  # chunk after chunk has the same words
-def _spelling(
+def _word_graph(
     word: str, choices: tuple[Pronunciation, ...], pause: Pause | None, penalise_silence: bool
-) -> _Spelling:
-    spelling = _Spelling()
-    spelling.add_word(word, choices, penalise_silence)
+) -> _WordGraph:
+    word_graph = _WordGraph()
+    word_graph.add_word(word, choices, penalise_silence)
     if pause:
-        spelling.add_pause(pause)
-    return spelling
+        word_graph.add_pause(pause)
+    return word_graph
 
 
 def _numbered(
@@ -143,7 +145,7 @@ def _numbered(
     return names, numbers, run_starts([*map(len, runs)])
 
 
-def spell(
+def expand_words(
     network: WordNetwork,
     lexicon: Lexicon,
     pause: Pause | None = None,
@@ -170,35 +172,37 @@ def spell(
         network, paused = _with_shared_pauses(network, paused)
     kind = 2 * (network.node_word - NULL) + paused
     occurs = np.bincount(kind) > 0
-    spelling = (np.cumsum(occurs) - 1)[kind]
+    word_graph = (np.cumsum(occurs) - 1)[kind]
     words = [("", ()), *((word, tuple(lexicon[word])) for word in network.vocabulary)]
-    spellings = [
-        _spelling(*words[each // 2], pause if each % 2 else None, penalise_silence)
+    word_graphs = [
+        _word_graph(*words[each // 2], pause if each % 2 else None, penalise_silence)
         for each in np.flatnonzero(occurs).tolist()
     ]
-    units, unit, arc_starts = _numbered([each.units for each in spellings], EMPTY)
-    marks, mark, junction_starts = _numbered([each.marks for each in spellings], UNMARKED)
-    check_size(np.diff(arc_starts)[spelling].sum() + len(network.source))
+    units, unit, arc_starts = _numbered([each.units for each in word_graphs], EMPTY)
+    olabels, olabel, nonemitting_starts = _numbered(
+        [each.olabels for each in word_graphs], NO_OLABEL
+    )
+    check_size(np.diff(arc_starts)[word_graph].sum() + len(network.source))
 
-    offset = run_starts(np.diff(junction_starts)[spelling])
-    node, arc = take_runs(arc_starts, spelling)
-    table = np.frombuffer(b"".join([each.arcs for each in spellings])).reshape(-1, 4)
+    offset = run_starts(np.diff(nonemitting_starts)[word_graph])
+    node, arc = take_runs(arc_starts, word_graph)
+    table = np.frombuffer(b"".join([each.arcs for each in word_graphs])).reshape(-1, 4)
     source, target = table[:, :2].astype(np.int64).T
     costs = np.zeros((len(arc) + len(network.source), 3), np.float32)
     costs[: len(arc), PRONUNCIATION:] = table[:, 2:].take(arc, axis=0)
     costs[len(arc) :, LANGUAGE] = network.log_probability
     graph = UnitGraph(
         units=units,
-        marks=marks,
+        olabels=olabels,
         source=np.concatenate([offset[node] + source[arc], offset[network.source + 1] - 1]),
         target=np.concatenate([offset[node] + target[arc], offset[network.target]]),
         unit=np.concatenate([unit[arc], np.full(len(network.source), EMPTY)]),
         costs=costs,
-        junction_mark=mark[take_runs(junction_starts, spelling)[1]],
+        nonemitting_olabel=olabel[take_runs(nonemitting_starts, word_graph)[1]],
         starts=offset[first_nodes],
         finals=offset[last_nodes + 1] - 1,
     )
-    return without_needless_junctions(graph)
+    return without_needless_states(graph)
 
 
 def check_size(arcs: int, limit: int | None = None) -> None:
@@ -241,10 +245,12 @@ def _with_shared_pauses(network: WordNetwork, paused: np.ndarray) -> tuple[WordN
     return shared, paused
 
 
-def without_needless_junctions(graph: UnitGraph) -> UnitGraph:
-    """Remove each unmarked junction that only one empty arc leads to."""
-    count = len(graph.junction_mark)
-    needless = (np.bincount(graph.target, minlength=count) == 1) & (graph.junction_mark == UNMARKED)
+def without_needless_states(graph: UnitGraph) -> UnitGraph:
+    """Remove each unlabelled non-emitting state that only one empty arc leads to."""
+    count = len(graph.nonemitting_olabel)
+    needless = (np.bincount(graph.target, minlength=count) == 1) & (
+        graph.nonemitting_olabel == NO_OLABEL
+    )
     needless[graph.finals] = False
     removed = needless[graph.target] & (graph.unit == EMPTY)
     parent, owed = np.arange(count), np.zeros((count, 3), np.float32)
@@ -261,7 +267,7 @@ def without_needless_junctions(graph: UnitGraph) -> UnitGraph:
         source=number[parent[rest.source]],
         target=number[rest.target],
         costs=rest.costs + owed.take(rest.source, axis=0),
-        junction_mark=graph.junction_mark[kept],
+        nonemitting_olabel=graph.nonemitting_olabel[kept],
         starts=number[graph.starts],
         finals=number[graph.finals],
     )
@@ -276,12 +282,12 @@ def unit_sequences(sequences: Sequence[Sequence[str]]) -> UnitGraph:
     source = np.arange(len(unit)) + np.repeat(np.arange(len(lengths)), lengths)
     return UnitGraph(
         units=tuple(units),
-        marks=(),
+        olabels=(),
         source=source,
         target=source + 1,
         unit=unit,
         costs=np.zeros((len(unit), 3), np.float32),
-        junction_mark=np.full(starts[-1], UNMARKED),
+        nonemitting_olabel=np.full(starts[-1], NO_OLABEL),
         starts=starts[:-1],
         finals=starts[1:] - 1,
     )

@@ -10,12 +10,12 @@ from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.arrays import damaged
 from asrkit.formats.audio import open_binary
 from asrkit.formats.model_set import ModelSet
-from asrkit.training.pass_statistics import Tally, load_tally, save_tally
+from asrkit.training.pass_statistics import PassStatistics, load_statistics, save_statistics
 from asrkit.training.statistics import Statistics, add_up
 
 
 def write_accumulators(path: Path, statistics: Statistics, models: ModelSet) -> None:
-    save_tally(path, Tally(statistics.arrays(), models=_digest(models)))
+    save_statistics(path, PassStatistics(statistics.arrays(), models=_digest(models)))
 
 
 def sum_accumulators(paths: Sequence[Path], models: ModelSet) -> Statistics:
@@ -43,14 +43,14 @@ def _read(path: Path, models: ModelSet, digest: str) -> Statistics:
                 " with `asrkit HERest -p N`",
                 path,
             )
-    tally = load_tally(path)
-    if tally.models != digest:
+    stats = load_statistics(path)
+    if stats.models != digest:
         raise InputError(
             "was gathered with other models; give every `HERest -p` the same -H files and model"
             " list, and leave out the files of earlier passes",
             path,
         )
-    arrays, components = tally.sums, len(models.component_weight)
+    arrays, components = stats.sums, len(models.component_weight)
     shapes = {
         "counts": (components,),
         "sums": (components, models.dimensions),

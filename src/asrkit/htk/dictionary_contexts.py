@@ -9,7 +9,7 @@ from asrkit.errors import InputError, Problem
 from asrkit.formats.htk.config import HtkConfig
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.graph.contexts import across_words
-from asrkit.graph.units import EMPTY, UNMARKED, UnitGraph
+from asrkit.graph.units import EMPTY, NO_OLABEL, UnitGraph
 from asrkit.htk.data_files import some_of
 from asrkit.lexicon.word_contexts import context_name, split_context, word_internal_lexicon
 
@@ -49,15 +49,17 @@ class Contexts:
     def problems(self, entries: Lexicon, model_list: str) -> Iterator[Problem]:
         known = {*self._models, *(self._dependent if self._across else ())}
         users: dict[str, dict[str, None]] = {}
-        for word, spellings in entries.items():
-            for unit in (unit for each in spellings for unit in each.units if unit not in known):
+        for word, pronunciations in entries.items():
+            for unit in (
+                unit for each in pronunciations for unit in each.units if unit not in known
+            ):
                 users.setdefault(unit, {})[word] = None
         remedy = "add the model, or mend the dictionary"
         for unit, words in users.items():
             message = f"lacks {unit}, which is needed for {some_of([*words])}; {remedy}"
             yield Problem(message, model_list)
-        for word, spellings in entries.items() if self._across else ():
-            if any(self._free.issuperset(each.units) for each in spellings):
+        for word, pronunciations in entries.items() if self._across else ():
+            if any(self._free.issuperset(each.units) for each in pronunciations):
                 message = f"has no phone of {word} as a context; {_INSIDE_WORDS}"
                 yield Problem(message, model_list)
 
@@ -78,18 +80,18 @@ class Contexts:
 
     def _across_words(self, graph: UnitGraph) -> UnitGraph:
         """Contexts pass through a context-free unit, and beyond the ends there is none."""
-        # Such a unit becomes an empty arc, and is noted in the mark of the junction after it,
+        # Such a unit becomes an empty arc, and is noted in the output label of the state after it,
         # to which no other arc leads. Phones go by number, so that no name has a special meaning.
         free = np.array([*(unit in self._free for unit in graph.units), False])[graph.unit]
-        base = len(graph.marks) + 1
-        marks = graph.junction_mark.copy()
-        marks[graph.target[free]] += base * (graph.unit[free] + 1)
+        base = len(graph.olabels) + 1
+        olabels = graph.nonemitting_olabel.copy()
+        olabels[graph.target[free]] += base * (graph.unit[free] + 1)
         phones = {str(number): unit for number, unit in enumerate(graph.units)}
         unit = np.where(free, EMPTY, graph.unit)
-        hidden = replace(graph, units=tuple(phones), unit=unit, junction_mark=marks)
+        hidden = replace(graph, units=tuple(phones), unit=unit, nonemitting_olabel=olabels)
         graph = across_words(hidden, "edge")
 
-        noted, marks = np.divmod(graph.junction_mark - UNMARKED, base)
+        noted, olabels = np.divmod(graph.nonemitting_olabel - NO_OLABEL, base)
         names = [
             self._name(phones.get(left or ""), phones[centre], phones.get(right or ""))
             for left, centre, right in map(split_context, graph.units)
@@ -99,7 +101,7 @@ class Contexts:
         names += phones.values()
         used, unit[unit != EMPTY] = np.unique(unit[unit != EMPTY], return_inverse=True)
         units = tuple(names[index] for index in used)
-        return replace(graph, units=units, unit=unit, junction_mark=marks + UNMARKED)
+        return replace(graph, units=units, unit=unit, nonemitting_olabel=olabels + NO_OLABEL)
 
     def _name(self, left: str | None, centre: str, right: str | None) -> str:
         if centre not in self._dependent:

@@ -40,7 +40,11 @@ class LabelStyle:
     @cached_property
     def weighted_words(self) -> set[str]:
         entries = self.lexicon.items()
-        return {word for word, spellings in entries if any(x.probability < 1 for x in spellings)}
+        return {
+            word
+            for word, pronunciations in entries
+            if any(x.probability < 1 for x in pronunciations)
+        }
 
     def shown(self, level: Level) -> list[float | None]:
         """Its scores."""
@@ -94,7 +98,7 @@ class PathLabels:
         """And the further columns of each."""
         style, words, units = self._style, self._words, self._units
         if not (style.show_models or style.show_states):
-            outputs = _named((mark.output for mark in self._graph.marks), words)
+            outputs = _named((olabel.output for olabel in self._graph.olabels), words)
             printed = np.flatnonzero(outputs != "")
             columns = (column[printed] for column in (outputs, words.start, words.end, words.score))
             return Level._make([*columns, printed.searchsorted(words.bounds)]), [()] * len(printed)
@@ -134,7 +138,7 @@ class PathLabels:
 
     @cached_property
     def _word_names(self) -> list[str]:
-        return _named((mark.word for mark in self._graph.marks), self._words).tolist()
+        return _named((olabel.word for olabel in self._graph.olabels), self._words).tolist()
 
     @cached_property
     def _language_scores(self) -> np.ndarray:

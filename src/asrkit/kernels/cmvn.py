@@ -32,7 +32,7 @@ def weigh_speech(decibels: np.ndarray, starts: np.ndarray, weights: np.ndarray) 
 
 
 @kernel
-def normalise_runs(
+def apply_cmvn(
     frames: np.ndarray,  # float32 (frames, dimensions)
     weights: np.ndarray,  # float32 (frames,)
     bounds: np.ndarray,

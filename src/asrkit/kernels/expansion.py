@@ -45,14 +45,14 @@ def _cost(units: Units, arc: int) -> float:
 def survey(
     models: Models,
     units: Units,
-    kept: np.ndarray,  # bool (junctions,): comes with those that must stay
-    leaving: np.ndarray,  # int64 (junctions,), zeros
+    kept: np.ndarray,  # bool (nonemitting,): comes with those that must stay
+    leaving: np.ndarray,  # int64 (nonemitting,), zeros
     arc_node: np.ndarray,  # int64 (arcs + 1,): the first node of each
-    timeless: np.ndarray,  # bool (arcs,): whether it leads to a kept junction in no time
+    timeless: np.ndarray,  # bool (arcs,): whether it leads to a kept non-emitting state in no time
 ) -> tuple[int, bool]:
     """The most arcs that there will be, and whether all timeless arcs lead upwards.
 
-    Where nothing is chosen or noted at a junction, paths go straight to the node after it.
+    Where nothing is chosen or noted at a non-emitting state, paths go straight to the next node.
     """
     arc_node[0] = arcs = 0
     for arc in range(len(units.hmm)):
@@ -62,8 +62,8 @@ def survey(
         arcs += models.arc_start[matrix + 1] - models.arc_start[matrix]
         leaving[source] += 1
         kept[source] |= _cost(units, arc) != 0 or not models.always_enters_first[matrix]
-    for junction in range(len(kept)):
-        kept[junction] |= leaving[junction] != 1
+    for nonemitting in range(len(kept)):
+        kept[nonemitting] |= leaving[nonemitting] != 1
     rising = True
     for arc in range(len(units.hmm)):
         target = units.target[arc]
@@ -78,7 +78,7 @@ def write_arcs(
     units: Units,
     kept: np.ndarray,
     arc_node: np.ndarray,
-    place: np.ndarray,  # int64 (junctions,): comes with those of the kept ones
+    place: np.ndarray,  # int64 (nonemitting,): comes with those of the kept ones
     node_state: np.ndarray,  # int64 (nodes,)
     arcs: np.ndarray,  # ARC
 ) -> int:

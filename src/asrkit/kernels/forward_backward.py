@@ -16,12 +16,12 @@ from asrkit.kernels.lanes import LANES, add_into, element, load, store
 from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.search import (
     DEAD,
-    NO_RECORD,
+    NO_BACKPOINTER,
     Graph,
     Search,
     Utterances,
     clear,
-    final_record,
+    final_backpointer,
     follow_links,
     take_frame,
     within_block,
@@ -44,7 +44,7 @@ class Arrivals(NamedTuple):
 class Trellis(NamedTuple):
     blocks: np.ndarray  # uint32 (room,)
     scores: np.ndarray  # float32 (room, 2, 16): of the nodes, and of what links bring them next
-    records: np.ndarray  # RECORD: every junction passed
+    backpointers: np.ndarray  # BACKPOINTER: every non-emitting state passed
     block_end: np.ndarray  # int64 (frames + 2,): the blocks kept before each time
     offset: np.ndarray  # float64 (frames + 1,)
 
@@ -94,7 +94,7 @@ def _forward(
     beam: float,
     band: tuple[float, float, float],
 ) -> float:
-    """The log-likelihood of all paths between two junctions; NO_ROOM if the trellis is full.
+    """The log-likelihood of all paths between its `ends`; NO_ROOM if the trellis is full.
 
     `band` is (first node, nodes per frame, half width): paths must stay in it.
     """
@@ -108,9 +108,9 @@ def _forward(
                 _confine(
                     search, band[0] + band[1] * time - band[2], band[0] + band[1] * time + band[2]
                 )
-        if status.records + len(graph.marked) > len(trellis.records):
+        if status.backpointers + len(graph.labelled) > len(trellis.backpointers):
             return NO_ROOM
-        follow_links(graph, search, trellis.records, ends[0], beam, True)
+        follow_links(graph, search, trellis.backpointers, ends[0], beam, True)
         if kept + status.blocks > len(trellis.blocks):
             return NO_ROOM
         for index in range(status.blocks):
@@ -121,8 +121,8 @@ def _forward(
             kept += 1
         trellis.block_end[time + 1] = kept
         trellis.offset[time] = status.offset
-    record = final_record(search, trellis.records, ends[1])
-    return -math.inf if record == NO_RECORD else trellis.records[record].score
+    backpointer = final_backpointer(search, trellis.backpointers, ends[1])
+    return -math.inf if backpointer == NO_BACKPOINTER else trellis.backpointers[backpointer].score
 
 
 @inlined
@@ -207,9 +207,9 @@ def _backward(
 
     Returns the new number of entries. Those that find no room are counted but not written.
     """
-    frames, last_record = search.status[0].time, search.status[0].records
+    frames, last_backpointer = search.status[0].time, search.status[0].backpointers
     clear(search)
-    score, records, tile = search.score, trellis.records, used
+    score, backpointers, tile = search.score, trellis.backpointers, used
     flow.probability[final] = 1.0
     for time in range(frames, -1, -1):
         kept = range(trellis.block_end[time], trellis.block_end[time + 1])
@@ -235,24 +235,24 @@ def _backward(
                 flow.owed[linked] = element(flow.shares, lanes.trailing_zeros(owing))
                 linked, owing = linked + 1, owing & (owing - 1)
 
-        first_record = last_record
-        while first_record and records[first_record - 1].time == time:
-            first_record -= 1
+        first_backpointer = last_backpointer
+        while first_backpointer and backpointers[first_backpointer - 1].time == time:
+            first_backpointer -= 1
         if linked or time == frames:
             for index in kept:
                 store(score, trellis.blocks[index] * LANES, load(trellis.scores, 2 * index * LANES))
-            for index in range(first_record, last_record):
-                score[records[index].place] = records[index].score - trellis.offset[time]
+            for index in range(first_backpointer, last_backpointer):
+                score[backpointers[index].place] = backpointers[index].score - trellis.offset[time]
             for index in range(linked):
                 _hand_back(arrivals, score, flow, counts, flow.linked[index], flow.owed[index])
-            for index in range(last_record - 1, first_record - 1, -1):
-                place = np.uint32(records[index].place)
+            for index in range(last_backpointer - 1, first_backpointer - 1, -1):
+                place = np.uint32(backpointers[index].place)
                 owes, flow.probability[place], score[place] = flow.probability[place], 0, DEAD
                 if owes > 0:
                     _hand_back(arrivals, score, flow, counts, place, owes)
             for index in kept:
                 store(score, trellis.blocks[index] * LANES, lanes.splat(DEAD))
-        last_record = first_record
+        last_backpointer = first_backpointer
     return used
 
 

@@ -1,6 +1,6 @@
 """Posterior probabilities in a word lattice whose nodes are times.
 
-Each record of a word's end is an arc, from the time of the record before it.
+Each backpointer of a word's end is an arc, from the time of the backpointer before it.
 """
 
 import math
@@ -9,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.kernels.compiler import inlined, kernel
-from asrkit.kernels.search import NO_RECORD, log_add
+from asrkit.kernels.search import NO_BACKPOINTER, log_add
 
 ARC = np.dtype(
-    [("score", "f8"), ("start", "i4"), ("end", "i4"), ("mark", "i4"), ("sibling", "i4")], align=True
+    [("score", "f8"), ("start", "i4"), ("end", "i4"), ("olabel", "i4"), ("sibling", "i4")],
+    align=True,
 )
 
 
 class Lattice(NamedTuple):
-    arcs: np.ndarray  # ARC (records,)
-    latest: np.ndarray  # int32 (marks,), -1: the last arc of each mark
+    arcs: np.ndarray  # ARC (backpointers,)
+    latest: np.ndarray  # int32 (olabels,), -1: the last arc of each output label
     before: np.ndarray  # float64 (times,), -inf: the log sum of all paths up to each time
     after: np.ndarray  # and on from it
 
@@ -33,40 +34,45 @@ class Words(NamedTuple):
 
 
 @inlined
-def _gather_arcs(records: np.ndarray, mark_of: np.ndarray, scale: float, lattice: Lattice) -> int:
+def _gather_arcs(
+    backpointers: np.ndarray, olabel_of: np.ndarray, scale: float, lattice: Lattice
+) -> int:
     """Copies of a word in other contexts are one arc, or they would count many times."""
     arcs, count = lattice.arcs, 0
-    for index in range(len(records)):
-        record, start, score = records[index], 0, records[index].score
-        if record.previous != NO_RECORD:
-            start, score = records[record.previous].time, score - records[record.previous].score
-        mark = mark_of[record.place]
-        if mark < 0 or start == record.time:
+    for index in range(len(backpointers)):
+        backpointer, start, score = backpointers[index], 0, backpointers[index].score
+        if backpointer.previous != NO_BACKPOINTER:
+            start, score = (
+                backpointers[backpointer.previous].time,
+                score - backpointers[backpointer.previous].score,
+            )
+        olabel = olabel_of[backpointer.place]
+        if olabel < 0 or start == backpointer.time:
             continue
-        twin = lattice.latest[mark]
-        while twin >= 0 and arcs[twin].end == record.time and arcs[twin].start != start:
+        twin = lattice.latest[olabel]
+        while twin >= 0 and arcs[twin].end == backpointer.time and arcs[twin].start != start:
             twin = arcs[twin].sibling
-        if twin >= 0 and arcs[twin].end == record.time:
+        if twin >= 0 and arcs[twin].end == backpointer.time:
             arcs[twin].score = max(arcs[twin].score, scale * score)
             continue
         arc = arcs[count]
-        arc.score, arc.start, arc.end = scale * score, start, record.time
-        arc.mark, arc.sibling = mark, lattice.latest[mark]
-        lattice.latest[mark] = count
+        arc.score, arc.start, arc.end = scale * score, start, backpointer.time
+        arc.olabel, arc.sibling = olabel, lattice.latest[olabel]
+        lattice.latest[olabel] = count
         count += 1
     return count
 
 
 @kernel
 def expect_words(
-    records: np.ndarray,
-    mark_of_place: np.ndarray,
-    output_of_mark: np.ndarray,
+    backpointers: np.ndarray,
+    olabel_of_place: np.ndarray,
+    output_of_olabel: np.ndarray,
     scale: float,
     lattice: Lattice,
     words: Words,
 ) -> None:
-    count = _gather_arcs(records, mark_of_place, scale, lattice)
+    count = _gather_arcs(backpointers, olabel_of_place, scale, lattice)
     before, after, last = lattice.before, lattice.after, len(lattice.before) - 1
     before[0] = after[last] = 0.0
     for index in range(count):
@@ -76,7 +82,7 @@ def expect_words(
         arc = lattice.arcs[index]
         after[arc.start] = log_add(after[arc.start], after[arc.end] + arc.score)
         for word in range(words.at[arc.start], words.at[arc.end - 1] + 1):
-            if words.output[word] == output_of_mark[arc.mark]:
+            if words.output[word] == output_of_olabel[arc.olabel]:
                 shared = min(arc.end, words.bounds[word + 1]) - max(arc.start, words.bounds[word])
                 through = before[arc.start] + arc.score + after[arc.end]
                 words.frames[word] += shared * math.exp(through - before[last])

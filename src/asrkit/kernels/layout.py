@@ -16,7 +16,7 @@ ARC = np.dtype(
 FREE, REPLACED, INNER = range(3)  # what stays free becomes a link
 
 PASSAGE = np.dtype([(name, "i4") for name in ("into", "out_of", "out", "chosen")], align=True)
-_ROUNDS = 4  # a longer chain of junctions is rare, and stays as it is
+_ROUNDS = 4  # a longer chain of non-emitting states is rare, and stays as it is
 _JUMP = 2
 
 
@@ -24,9 +24,9 @@ _JUMP = 2
 def _choose(
     arcs: np.ndarray, near: np.ndarray, nodes: int, passable: np.ndarray, passages: np.ndarray
 ) -> int:
-    """Choose junctions of which none leads to another. Return the most arcs that they need."""
-    for junction in range(len(passages)):
-        passage = passages[junction]
+    """Choose non-emitting states of which none leads to another; return the arcs they may need."""
+    for nonemitting in range(len(passages)):
+        passage = passages[nonemitting]
         passage.into, passage.out_of, passage.out = 0, 0, -1
     for at in range(len(near) - 1, -1, -1):
         arc = arcs[near[at, 0]]
@@ -37,10 +37,10 @@ def _choose(
             near[at, 1], passage.out = passage.out, at
             passage.out_of += 1
     needed = 0
-    for junction in range(len(passages)):
-        passage = passages[junction]
+    for nonemitting in range(len(passages)):
+        passage = passages[nonemitting]
         ways = passage.into * passage.out_of
-        passage.chosen = passable[junction] and 0 < ways <= passage.into + passage.out_of
+        passage.chosen = passable[nonemitting] and 0 < ways <= passage.into + passage.out_of
         needed += ways * passage.chosen
     for at in range(len(near)):
         source, target = arcs[near[at, 0]].source - nodes, arcs[near[at, 0]].target - nodes
@@ -54,13 +54,13 @@ def bypass(
     arcs: np.ndarray,  # ARC, with room for more than `count`
     count: int,
     nodes: int,
-    passable: np.ndarray,  # bool (junctions,)
-    passages: np.ndarray,  # PASSAGE (junctions,), scratch
+    passable: np.ndarray,  # bool (nonemitting,)
+    passages: np.ndarray,  # PASSAGE (nonemitting,), scratch
     near: np.ndarray,  # int32 (count, 2), scratch: an arc, and the next one from its source
 ) -> int:
-    """Add arcs round each passable junction, where that makes no more. Return the new count.
+    """Add arcs round each passable non-emitting state, where that makes no more; return the count.
 
-    Paths through junctions are followed one by one, and those within a block all at once.
+    Paths through non-emitting states are followed one by one, and those within a block all at once.
     """
     held = old = 0
     for _ in range(_ROUNDS):
@@ -135,7 +135,7 @@ def _order_links(arcs: np.ndarray, by_target: bool, start: np.ndarray, order: np
 def fill_graph(
     arcs: np.ndarray, inner_arc: np.ndarray, node_state: np.ndarray, graph: Graph
 ) -> None:
-    """The graph comes with `marked`, and zeros in `node_row`, `linked_lanes` and `link_start`."""
+    """The graph comes with `labelled`, and zeros in `node_row`, `linked_lanes` and `link_start`."""
     nodes = len(graph.node_row)
     for node in range(len(node_state)):
         graph.node_row[node] = node_state[node] * LANES
@@ -159,8 +159,8 @@ def fill_graph(
         arc = arcs[graph.link_target[link]]
         graph.link_target[link], graph.link_weight[link] = arc.target, arc.weight
         if arc.source < nodes:
-            to_mark = graph.marked[arc.target - nodes] if arc.target >= nodes else 0
-            graph.linked_lanes[arc.source >> 4, to_mark] |= 1 << (arc.source & 15)
+            to_olabel = graph.labelled[arc.target - nodes] if arc.target >= nodes else 0
+            graph.linked_lanes[arc.source >> 4, to_olabel] |= 1 << (arc.source & 15)
 
 
 @kernel

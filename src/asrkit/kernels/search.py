@@ -1,12 +1,13 @@
 """The pass forward in time over a state graph, which Viterbi and forward-backward share.
 
-    node        an emitting state of the graph; 16 in a row make a block
-    junction    a point that emits nothing; junctions are in topological order
-    place       a node, or a junction, numbered after all the nodes
-    step        an arc to the next node of a block
-    jump        another arc within a block; at most one leaves a node, and one enters it
-    link        an arc that is no loop, step or jump
-    record      a note that a path passed a place at some time
+    node         an emitting state of the graph; 16 in a row make a block
+    nonemitting  a state that takes no frame; these are in topological order
+    place        a node, or a non-emitting state, numbered after all the nodes
+    step         an arc to the next node of a block
+    jump         another arc within a block; at most one leaves a node, and one enters it
+    link         an arc that is no loop, step or jump
+    olabel       an output label: the word or unit that ends at a non-emitting state
+    backpointer  a note that a path passed a place at some time
 
 Loops, steps and jumps are taken for a whole block at once. Links are followed one by one, from
 live places only. Paths that meet are added if `summing`, and otherwise the best one wins.
@@ -24,28 +25,30 @@ from asrkit.kernels.lanes import LANES, aligned, element, load, store
 from asrkit.kernels.scorer import Scorer, pdf_count, score_pdf
 
 DEAD = np.float32(-np.inf)
-NO_RECORD = -1
+NO_BACKPOINTER = -1
 
 
 class Graph(NamedTuple):
     node_row: np.ndarray  # uint32 (nodes,): 16 times the state, where its scores start
     inner: np.ndarray  # float32 (blocks, 3, 16): log probabilities of loop, step and jump into it
     jump_source: np.ndarray  # uint8 (nodes,): a permutation of the lanes of each block
-    # A bit for each node that links leave: for places without a mark, and for those with one.
+    # A bit for each node that links leave: for places with no output label, and for the others.
     linked_lanes: np.ndarray  # uint16 (blocks, 2)
     link_start: np.ndarray  # uint32 (places + 1,)
     link_target: np.ndarray  # uint32 (links,)
     link_weight: np.ndarray  # float32 (links,)
-    marked: np.ndarray  # uint8 (junctions,): whether the best path must remember passing here
+    labelled: np.ndarray  # uint8 (nonemitting,): whether the best path must remember passing here
 
 
 class Utterances(NamedTuple):
     features: np.ndarray  # float32 (frames, dimensions)
     starts: np.ndarray  # int64 (utterances + 1,)
-    ends: np.ndarray  # int64 (utterances, 2): the first and last junction of each one's network
+    ends: (
+        np.ndarray
+    )  # int64 (utterances, 2): the first and last non-emitting state of each one's network
 
 
-RECORD = np.dtype(
+BACKPOINTER = np.dtype(
     [("score", "f8"), ("place", "i4"), ("time", "i4"), ("previous", "i4")], align=True
 )
 
@@ -54,10 +57,13 @@ STATUS = np.dtype(
         ("time", "i8"),  # frames consumed
         ("tile", "i8"),  # a number that no earlier tile had
         ("blocks", "i8"),  # how many are active
-        ("records", "i8"),
+        ("backpointers", "i8"),
         ("offset", "f8"),  # scores are relative to this, so that float32 is enough
         ("best", "f4"),
-        ("mark_margin", "f4"),  # the share of the beam that is cut off at marked junctions
+        (
+            "olabel_margin",
+            "f4",
+        ),  # the share of the beam that is cut off at labelled non-emitting states
     ],
     align=True,
 )
@@ -66,12 +72,12 @@ STATUS = np.dtype(
 class Search(NamedTuple):
     status: np.ndarray  # STATUS (1,)
     score: np.ndarray  # float32 (places,)
-    history: np.ndarray  # int32 (places,): the last record on the best path to here
+    history: np.ndarray  # int32 (places,): the last backpointer on the best path to here
     arriving: np.ndarray  # float32 (places,): what links have brought
     arriving_history: np.ndarray  # int32 (places,)
     active: np.ndarray  # uint32 (blocks + 1,): the list of active blocks
     is_active: np.ndarray  # uint8 (blocks,)
-    pending: np.ndarray  # int64: a bit for each junction that links have reached
+    pending: np.ndarray  # int64: a bit for each non-emitting state that links have reached
     scored_lanes: np.ndarray  # int64 (blocks,): tile << 16, and a bit for each node scored in it
     state_tile: np.ndarray  # int64 (states,): the tile that `state_scores` belong to
     state_scores: np.ndarray  # float32 (states, 16)
@@ -91,7 +97,7 @@ def new_search(graph: Graph, scorer: Scorer) -> Search:
         arriving_history=aligned((places,), 0, np.int32),
         active=np.zeros(blocks + 1, np.uint32),
         is_active=np.zeros(blocks, np.uint8),
-        pending=np.zeros(len(graph.marked) // 64 + 1, np.int64),
+        pending=np.zeros(len(graph.labelled) // 64 + 1, np.int64),
         scored_lanes=np.zeros(blocks, np.int64),
         state_tile=np.zeros(states, np.int64),
         state_scores=aligned((states, LANES)),
@@ -107,20 +113,22 @@ def clear(search: Search) -> None:
         store(search.score, block * LANES, lanes.splat(DEAD))
         store(search.arriving, block * LANES, lanes.splat(DEAD))
         search.is_active[block] = 0
-    status.time = status.blocks = status.records = 0
+    status.time = status.blocks = status.backpointers = 0
     status.offset = status.best = 0.0
 
 
 @inlined
-def add_record(search: Search, records: np.ndarray, place: int, score: float, previous: int) -> int:
+def add_backpointer(
+    search: Search, backpointers: np.ndarray, place: int, score: float, previous: int
+) -> int:
     status = search.status[0]
-    index = status.records
-    record = records[index]
-    record.score = status.offset + score
-    record.place = place
-    record.time = status.time
-    record.previous = previous
-    status.records = index + 1
+    index = status.backpointers
+    backpointer = backpointers[index]
+    backpointer.score = status.offset + score
+    backpointer.place = place
+    backpointer.time = status.time
+    backpointer.previous = previous
+    status.backpointers = index + 1
     return index
 
 
@@ -254,28 +262,28 @@ def _leave(
 
 @inlined
 def follow_links(
-    graph: Graph, search: Search, records: np.ndarray, start: int, beam: float, summing: bool
+    graph: Graph, search: Search, backpointers: np.ndarray, start: int, beam: float, summing: bool
 ) -> None:
-    """Carry paths through the junctions, up to the nodes that will take the next frame.
+    """Carry paths through the non-emitting states, up to the nodes that will take the next frame.
 
-    At time 0 the one path begins at the junction `start`. There must be room for a record of
-    every junction.
+    At time 0 the one path begins at the non-emitting state `start`. There must be room for a
+    backpointer of every non-emitting state.
     """
     status = search.status[0]
     nodes = len(graph.node_row)
     floor = np.float32(status.best - beam)
-    mark_floor = np.float32(status.best - beam * (1 - status.mark_margin))
+    olabel_floor = np.float32(status.best - beam * (1 - status.olabel_margin))
     low, high = len(search.pending), -1
     if status.time == 0:
         search.arriving[start] = 0.0
-        search.arriving_history[start] = NO_RECORD
+        search.arriving_history[start] = NO_BACKPOINTER
         low = high = (start - nodes) >> 6
         search.pending[low] = 1 << ((start - nodes) & 63)
     for index in range(status.blocks):
         block = search.active[index]
         scores = load(search.score, block * LANES)
         leaving = lanes.bits(scores > floor) & element(graph.linked_lanes, 2 * block)
-        leaving |= lanes.bits(scores > mark_floor) & element(graph.linked_lanes, 2 * block + 1)
+        leaving |= lanes.bits(scores > olabel_floor) & element(graph.linked_lanes, 2 * block + 1)
         while leaving:
             node = block * LANES + lanes.trailing_zeros(leaving)
             leaving &= leaving - 1
@@ -287,24 +295,24 @@ def follow_links(
             low += 1
             continue
         search.pending[low] = waiting & (waiting - 1)
-        junction = low * 64 + lanes.trailing_zeros(waiting)
-        place = nodes + junction
+        nonemitting = low * 64 + lanes.trailing_zeros(waiting)
+        place = nodes + nonemitting
         score, history = element(search.arriving, place), element(search.arriving_history, place)
         search.arriving[place] = DEAD
-        if summing or element(graph.marked, junction):
-            if score < mark_floor:
+        if summing or element(graph.labelled, nonemitting):
+            if score < olabel_floor:
                 continue
-            history = np.int32(add_record(search, records, place, score, history))
+            history = np.int32(add_backpointer(search, backpointers, place, score, history))
         low, high = _leave(graph, search, place, score, history, floor, summing, low, high)
 
 
 @inlined
-def final_record(search: Search, records: np.ndarray, final: int) -> int:
-    """The record of reaching the marked junction `final` at the present time, if any."""
+def final_backpointer(search: Search, backpointers: np.ndarray, final: int) -> int:
+    """Return the backpointer of reaching the labelled state `final` just now, if there is one."""
     status = search.status[0]
-    for index in range(status.records - 1, -1, -1):
-        if records[index].time != status.time:
+    for index in range(status.backpointers - 1, -1, -1):
+        if backpointers[index].time != status.time:
             break
-        if records[index].place == final:
+        if backpointers[index].place == final:
             return index
-    return NO_RECORD
+    return NO_BACKPOINTER

@@ -1,4 +1,4 @@
-"""The best path through a state graph, as a chain of records."""
+"""The best path through a state graph, as a chain of backpointers."""
 
 from typing import NamedTuple
 
@@ -10,27 +10,27 @@ from asrkit.kernels.lanes import LANES, element, load
 from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.search import (
     DEAD,
-    NO_RECORD,
+    NO_BACKPOINTER,
     Graph,
     Search,
     Utterances,
-    add_record,
+    add_backpointer,
     clear,
-    final_record,
+    final_backpointer,
     follow_links,
     take_frame,
 )
 
 
 class Paths(NamedTuple):
-    """Those of several utterances, end to end. An utterance that has none has no records."""
+    """Those of several utterances, end to end. An utterance that has none has no backpointers."""
 
-    records: np.ndarray  # RECORD
+    backpointers: np.ndarray  # BACKPOINTER
     bounds: np.ndarray  # int64 (utterances + 1,)
 
 
 @inlined
-def _record_new_nodes(graph: Graph, search: Search, records: np.ndarray, lane: int) -> None:
+def _trace_new_nodes(graph: Graph, search: Search, backpointers: np.ndarray, lane: int) -> None:
     """Note each path that has just entered a node, with its score and time before this frame."""
     for index in range(search.status[0].blocks):
         at = search.active[index] * LANES
@@ -39,10 +39,12 @@ def _record_new_nodes(graph: Graph, search: Search, records: np.ndarray, lane: i
             node = at + lanes.trailing_zeros(live)
             live &= live - 1
             last = search.history[node]
-            if last == NO_RECORD or records[last].place != node:
+            if last == NO_BACKPOINTER or backpointers[last].place != node:
                 emitted = element(search.state_scores, graph.node_row[node] + lane)
-                entry = add_record(search, records, node, search.score[node] - emitted, last)
-                records[entry].time -= 1
+                entry = add_backpointer(
+                    search, backpointers, node, search.score[node] - emitted, last
+                )
+                backpointers[entry].time -= 1
                 search.history[node] = entry
 
 
@@ -51,49 +53,49 @@ def advance(
     graph: Graph,
     scorer: Scorer,
     search: Search,
-    records: np.ndarray,
+    backpointers: np.ndarray,
     features: np.ndarray,
     start: int,
     beam: float,
-    record_nodes: bool,
+    trace_nodes: bool,
 ) -> int:
-    """Consume frames while there is room for records, and return how many.
+    """Consume frames while there is room for backpointers, and return how many.
 
-    A search begins afresh at the junction `start`, or goes on if that is negative.
+    A search begins afresh at the non-emitting state `start`, or goes on if that is negative.
     """
     status = search.status[0]
-    room = len(graph.marked) + (len(graph.node_row) if record_nodes else 0)
+    room = len(graph.labelled) + (len(graph.node_row) if trace_nodes else 0)
     if start >= 0:
         clear(search)
     for row in range(-1 if start >= 0 else 0, len(features)):
         if row >= 0:
-            if status.records + room > len(records):
+            if status.backpointers + room > len(backpointers):
                 return row
             take_frame(graph, scorer, search, features, row, row % LANES, beam, False)
-            if record_nodes:
-                _record_new_nodes(graph, search, records, row % LANES)
-        follow_links(graph, search, records, start, beam, False)
+            if trace_nodes:
+                _trace_new_nodes(graph, search, backpointers, row % LANES)
+        follow_links(graph, search, backpointers, start, beam, False)
     return len(features)
 
 
 @kernel
-def trace_back(search: Search, records: np.ndarray, final: int, path: np.ndarray) -> int:
-    """Write the records of the best path into `path`, last first, and return how many.
+def trace_back(search: Search, backpointers: np.ndarray, final: int, path: np.ndarray) -> int:
+    """Write the backpointers of the best path into `path`, last first, and return how many.
 
-    The path ends at the junction `final`, or at the best node if that is negative.
+    The path ends at the non-emitting state `final`, or at the best node if that is negative.
     """
-    record = NO_RECORD
+    backpointer = NO_BACKPOINTER
     if final >= 0:
-        record = final_record(search, records, final)
+        backpointer = final_backpointer(search, backpointers, final)
     else:
         for index in range(search.status[0].blocks):
             for node in range(search.active[index] * LANES, (search.active[index] + 1) * LANES):
                 if search.score[node] == search.status[0].best > DEAD:
-                    record = search.history[node]
+                    backpointer = search.history[node]
     count = 0
-    while record != NO_RECORD:
-        path[count] = record
-        record = records[record].previous
+    while backpointer != NO_BACKPOINTER:
+        path[count] = backpointer
+        backpointer = backpointers[backpointer].previous
         count += 1
     return count
 
@@ -103,12 +105,12 @@ def find_paths(
     graph: Graph,
     scorer: Scorer,
     search: Search,
-    records: np.ndarray,
-    indices: np.ndarray,  # int32, like `records`: scratch
+    backpointers: np.ndarray,
+    indices: np.ndarray,  # int32, like `backpointers`: scratch
     utterances: Utterances,
     longest: int,
     beam: float,
-    record_nodes: bool,
+    trace_nodes: bool,
     paths: Paths,
 ) -> None:
     """An utterance gets no path if it is longer than `longest`, or if there is no room for it."""
@@ -117,12 +119,12 @@ def find_paths(
         features = utterances.features[utterances.starts[index] : utterances.starts[index + 1]]
         start, final = utterances.ends[index, 0], utterances.ends[index, 1]
         if len(features) <= longest and len(features) == advance(
-            graph, scorer, search, records, features, start, beam, record_nodes
+            graph, scorer, search, backpointers, features, start, beam, trace_nodes
         ):
-            count = trace_back(search, records, final, indices)
-            if used + count <= len(paths.records):
+            count = trace_back(search, backpointers, final, indices)
+            if used + count <= len(paths.backpointers):
                 for step in range(count):
-                    paths.records[used + step] = records[indices[count - 1 - step]]
+                    paths.backpointers[used + step] = backpointers[indices[count - 1 - step]]
                 used += count
         paths.bounds[index + 1] = used
 
@@ -135,7 +137,7 @@ def _visit_histories(search: Search, new_index: np.ndarray, renumber: bool) -> N
                 (search.score, search.history),
                 (search.arriving, search.arriving_history),
             ):
-                if score[node] > DEAD and history[node] != NO_RECORD:
+                if score[node] > DEAD and history[node] != NO_BACKPOINTER:
                     if renumber:
                         history[node] = new_index[history[node]]
                     else:
@@ -143,21 +145,21 @@ def _visit_histories(search: Search, new_index: np.ndarray, renumber: bool) -> N
 
 
 @kernel
-def drop_dead_records(search: Search, records: np.ndarray, wanted: np.ndarray) -> None:
-    """Keep the records that are `wanted` (int32, overwritten), those of live paths, and all
+def drop_dead_backpointers(search: Search, backpointers: np.ndarray, wanted: np.ndarray) -> None:
+    """Keep the backpointers that are `wanted` (int32, overwritten), those of live paths, and all
     that lead to them."""
     status = search.status[0]
     _visit_histories(search, wanted, False)
-    for index in range(status.records - 1, -1, -1):
-        if wanted[index] and records[index].previous != NO_RECORD:
-            wanted[records[index].previous] = 1
+    for index in range(status.backpointers - 1, -1, -1):
+        if wanted[index] and backpointers[index].previous != NO_BACKPOINTER:
+            wanted[backpointers[index].previous] = 1
     kept = 0
-    for index in range(status.records):
+    for index in range(status.backpointers):
         if wanted[index]:
-            records[kept] = records[index]
-            if records[kept].previous != NO_RECORD:
-                records[kept].previous = wanted[records[kept].previous]
+            backpointers[kept] = backpointers[index]
+            if backpointers[kept].previous != NO_BACKPOINTER:
+                backpointers[kept].previous = wanted[backpointers[kept].previous]
             wanted[index] = kept
             kept += 1
-    status.records = kept
+    status.backpointers = kept
     _visit_histories(search, wanted, True)

@@ -2,7 +2,7 @@
 
 Every job that a run could need is planned at the start. Snakemake builds only those that the
 target needs, and which those are can hang on scores that are not known yet: see `Picked` and
-`Ladder`.
+`MixtureSchedule`.
 """
 
 from collections.abc import Callable, Iterator
@@ -97,10 +97,10 @@ class Picked:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class MixtureSchedule:
     """The dev scores of ever larger models, as far as growing helps."""
 
-    rungs: list[Output]
+    schedule: list[Output]
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Lineage:
 
 
 # A string is a file of the corpus's snapshot.
-Source = str | Output | Picked | Ladder | Lineage | list["Source"]
+Source = str | Output | Picked | MixtureSchedule | Lineage | list["Source"]
 # Gives the content of a finished checkpoint's output, or raises `Undecided`.
 Reader = Callable[[Output], Any]
 
@@ -165,11 +165,11 @@ class JobGraph:
             yield from self.resolve(
                 source.options[read(source.decision)["choice"]], read, decisions
             )
-        elif isinstance(source, Ladder):
+        elif isinstance(source, MixtureSchedule):
             scores = []
-            for rung in source.rungs:
-                yield rung
-                scores.append(read(rung))
+            for sized in source.schedule:
+                yield sized
+                scores.append(read(sized))
                 if not should_grow(scores):
                     break
         elif isinstance(source, Lineage):

@@ -27,11 +27,11 @@ def adaptable(batch: Batch) -> np.ndarray:
 
 
 class Adaptation:
-    """`frames` are the batch's features, fitted ever better to the decoder's system."""
+    """`frames` are the batch's features, fitted ever better to the decoder's acoustic model."""
 
     def __init__(self, decoder: Decoder, batch: Batch) -> None:
         self.decoder, self._bounds = decoder, batch.frame_bounds
-        self._untransformed = self.frames = decoder.system.front_end.apply(batch)
+        self._untransformed = self.frames = decoder.acoustic_model.front_end.apply(batch)
 
     def fit(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None = None) -> Frames:
         decoder, untransformed = self.decoder, self._untransformed
@@ -63,13 +63,13 @@ class Adaptation:
         ]
         counts, sums = sum(part[0] for part in parts), sum(part[1] for part in parts)
         for own_counts, own_sums, _ in parts:
-            models = decoder.system.models
+            models = decoder.acoustic_model.models
             yield pack_gaussians(with_speakers_means(models, counts - own_counts, sums - own_sums))
 
     def _graph(
         self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None = None
     ) -> StateGraph:
-        # Silence takes the place of a word that a partner lacks, and counts little.
+        # Silence takes the place of a word that a secondary system lacks, and counts little.
         known = lexicon or self.decoder.lexicon
         said = [[word for word in words if word in known] for words in transcripts]
-        return self.decoder.expand(self.decoder.spell(said, lexicon).without_marks())
+        return self.decoder.expand(self.decoder.expand_words(said, lexicon).without_olabels())

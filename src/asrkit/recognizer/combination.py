@@ -1,4 +1,4 @@
-"""One hypothesis from two systems'. Where they differ, both systems score both readings.
+"""System combination: where two systems' hypotheses differ, both score both readings.
 
 A word that lasts as long as two is weighed against those two in the same way.
 """
@@ -17,13 +17,15 @@ from asrkit.recognizer.decoder import Decoder, Weights
 from asrkit.recognizer.repeats import repeat_odds
 from asrkit.search.hypothesis import Hypothesis, Span
 
-# A small lead of the partner's has this weight. Beyond the scale it counts less and less: whole
-# words that were seldom heard score wildly.
-PARTNER_WEIGHT, PARTNER_SCALE = 1.5, 20.0
+# A small lead of the secondary system has this weight. Beyond the scale it counts less and less:
+# whole words that were seldom heard score wildly.
+SECONDARY_WEIGHT, SECONDARY_SCALE = 1.5, 20.0
 _UNFIT = -1e9  # the score of words that have too few frames
 
 
-class Listener(NamedTuple):
+class Decoding(NamedTuple):
+    """One system's part in a combination: its decoder, its weights and its features."""
+
     decoder: Decoder
     weights: Weights
     frames: Frames
@@ -46,11 +48,11 @@ class _Place(NamedTuple):
         return slice(self.before and self.before.start, self.after and self.after.end)
 
 
-def listen(listeners: Sequence[Listener], confidences: bool) -> list[Hypothesis]:
-    """What one system hears, or two together. Times are the first one's."""
+def decode_combined(decodings: Sequence[Decoding], confidences: bool) -> list[Hypothesis]:
+    """Decode with one system, or combine two. Times are the first one's."""
     heard = [
         decoder.recognise(frames, weights, confidences, scorer)
-        for decoder, weights, frames, scorer in listeners
+        for decoder, weights, frames, scorer in decodings
     ]
     paths = [next(filter(None, own), own[0]) for own in zip(*heard, strict=True)]
     disputed = {
@@ -58,26 +60,26 @@ def listen(listeners: Sequence[Listener], confidences: bool) -> list[Hypothesis]
         for row, (one, other) in enumerate(zip(heard[0], heard[-1], strict=True))
         if one and other and one.transcript != other.transcript
     }
-    _revise(paths, listeners, disputed)
+    _revise(paths, decodings, disputed)
     doubled = {
         row: places
         for row, path in enumerate(paths)
-        if (places := _possible_repeats(path.spoken, listeners[-1].decoder.usual_frames))
+        if (places := _possible_repeats(path.spoken, decodings[-1].decoder.usual_frames))
     }
-    _revise(paths, listeners[:1], doubled)
+    _revise(paths, decodings[:1], doubled)
     if confidences:
         for path, *own in zip(paths, *heard, strict=True):
             if len(own) > 1 or path is not own[0]:
-                _average_confidences(path.spoken, own, listeners[-1].decoder.lexicon)
+                _average_confidences(path.spoken, own, decodings[-1].decoder.lexicon)
     return paths
 
 
 def _revise(
-    paths: list[Hypothesis], listeners: Sequence[Listener], disputed: dict[int, list[_Place]]
+    paths: list[Hypothesis], decodings: Sequence[Decoding], disputed: dict[int, list[_Place]]
 ) -> None:
-    settled = _settle(listeners, disputed) if disputed else {}
+    settled = _settle(decodings, disputed) if disputed else {}
     if changed := {row: words for row, words in settled.items() if words != paths[row].transcript}:
-        decoder, _, frames, scorer = listeners[0]
+        decoder, _, frames, scorer = decodings[0]
         aligned = decoder.align(frames.take([*changed]), [*changed.values()], scorer=scorer)
         for row, path in zip(changed, aligned, strict=True):
             paths[row] = path or paths[row]
@@ -133,34 +135,36 @@ def _gap(
 
 
 def _settle(
-    listeners: Sequence[Listener], disputed: dict[int, list[_Place]]
+    decodings: Sequence[Decoding], disputed: dict[int, list[_Place]]
 ) -> dict[int, list[str]]:
-    """For each utterance, the best choice of readings that the task allows."""
+    """For each utterance, the best choice of readings that the network allows."""
     open_places = [
         (row, place)
         for row, places in disputed.items()
         for place in places
         if len(place.readings) > 1
     ]
-    main, *partners = (_leads(listener, open_places) for listener in listeners)
-    tempered = sum(PARTNER_SCALE * np.arcsinh(partner / PARTNER_SCALE) for partner in partners)
-    leads = iter((main + PARTNER_WEIGHT * tempered + [p.odds for _, p in open_places]).tolist())
-    lm_weight = fmean(listener.weights.lm_weight for listener in listeners)
+    main, *secondaries = (_leads(decoding, open_places) for decoding in decodings)
+    tempered = sum(
+        SECONDARY_SCALE * np.arcsinh(secondary / SECONDARY_SCALE) for secondary in secondaries
+    )
+    leads = iter((main + SECONDARY_WEIGHT * tempered + [p.odds for _, p in open_places]).tolist())
+    lm_weight = fmean(decoding.weights.lm_weight for decoding in decodings)
     settled = {}
     for row, places in disputed.items():
         options: list[list[Option]] = [
             [(words, next(leads) if second else 0.0) for second, words in enumerate(place.readings)]
             for place in places
         ]
-        if choices := listeners[0].decoder.chooser.choose(options, lm_weight):
+        if choices := decodings[0].decoder.chooser.choose(options, lm_weight):
             chosen = (place.readings[choice] for place, choice in zip(places, choices, strict=True))
             settled[row] = [word for words in chosen for word in words]
     return settled
 
 
-def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
+def _leads(decoding: Decoding, places: list[tuple[int, _Place]]) -> np.ndarray:
     """How far the second reading of each place beats the first; 0 if it has a word unknown here."""
-    decoder, weights, frames, scorer = listener
+    decoder, weights, frames, scorer = decoding
     utterances, leads = frames.split(), np.zeros(len(places))
     known = [all(word in decoder.lexicon for word in place.readings[0]) for _, place in places]
     trials = [
@@ -180,13 +184,13 @@ def _leads(listener: Listener, places: list[tuple[int, _Place]]) -> np.ndarray:
 
 
 def _average_confidences(
-    words: list[Span], heard: list[Hypothesis], partners_words: Container[str]
+    words: list[Span], heard: list[Hypothesis], secondary_words: Container[str]
 ) -> None:
     """A system that heard something else at a word's middle gives it nothing."""
     totals, middles = np.zeros(len(words)), [(word.start + word.end) // 2 for word in words]
     for path in filter(None, heard):
         at = np.searchsorted([word.start for word in path], middles, side="right") - 1
-        rivals = zip(words, (path[index] for index in at), strict=True)
-        totals += [(own.confidence or 0.0) * (own.output == word.output) for word, own in rivals]
+        pairs = zip(words, (path[index] for index in at), strict=True)
+        totals += [(own.confidence or 0.0) * (own.output == word.output) for word, own in pairs]
     for word, total in zip(words, totals.tolist(), strict=True):
-        word.confidence = total / len(heard) if word.name in partners_words else total
+        word.confidence = total / len(heard) if word.name in secondary_words else total

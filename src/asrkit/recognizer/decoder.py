@@ -1,4 +1,4 @@
-"""One system set to one task: recognition over a network, or alignment with transcripts."""
+"""One acoustic model over one decoding network: recognition, or alignment with transcripts."""
 
 import math
 import threading
@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Frames
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.model_set import ModelSet
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.sentences import SentenceChooser
 from asrkit.graph.states import Scales, StateGraph
-from asrkit.graph.units import Mark, UnitGraph
+from asrkit.graph.units import OutputLabel, UnitGraph
 from asrkit.graph.word_expansion import expand_lexicon, network_graph, transcript_graph
 from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.viterbi import Paths
@@ -29,7 +29,7 @@ from asrkit.search.paths import (
     joined_paths,
     read_levels,
     read_paths,
-    with_unit_marks,
+    with_unit_olabels,
 )
 from asrkit.search.searcher import Searcher
 from asrkit.search.viterbi import LONG_FRAMES, Viterbi
@@ -41,8 +41,8 @@ WORD_END_MARGIN = 0.5
 MAX_EXACT_CELLS = 2_000_000_000  # nodes times frames, for a last try with no beam
 
 
-class Task(NamedTuple):
-    """What may be said."""
+class DecodingNetwork(NamedTuple):
+    """What may be said: a word network, and the pronunciations of its words."""
 
     network: WordNetwork
     lexicon: Lexicon
@@ -55,13 +55,19 @@ class Weights:
 
 
 class Decoder:
-    """Takes features that the system's front end has made, or scores. Threads may share it."""
+    """A decoder takes features from the model's front end, or scores. Threads may share it."""
 
-    def __init__(self, system: System, task: Task, beam: float) -> None:
-        self.system, self.task, self.beam = system, task, beam
-        self.accumulator = Accumulator(system.models)
+    def __init__(
+        self, acoustic_model: AcousticModel, decoding_network: DecodingNetwork, beam: float
+    ) -> None:
+        self.acoustic_model, self.decoding_network, self.beam = (
+            acoustic_model,
+            decoding_network,
+            beam,
+        )
+        self.accumulator = Accumulator(acoustic_model.models)
         self.gaussians = self.accumulator.gaussians
-        self.lexicon = expand_lexicon(system.spelling, task.lexicon)
+        self.lexicon = expand_lexicon(acoustic_model.expansion, decoding_network.lexicon)
         self._searcher: Searcher = self.accumulator  # it gains models for new contexts
         self._graphs: dict[Weights, StateGraph] = {}
         self._lock, self._own = threading.Lock(), threading.local()
@@ -73,7 +79,7 @@ class Decoder:
         confidences: bool = False,
         scorer: Scorer | None = None,
     ) -> list[Hypothesis]:
-        """`scorer` replaces the system's Gaussians, and `frames` are what it takes."""
+        """`scorer` replaces the acoustic model's Gaussians, and `frames` are what it takes."""
         search = self.search(weights)
         search.use(scorer or self.gaussians)
         beam = self.beam_for(weights)
@@ -87,7 +93,7 @@ class Decoder:
         found, shares = [], []
         for features in frames.split():
             found.append(alone(features))
-            shares += word_confidences(search.graph, found[-1], search.records)
+            shares += word_confidences(search.graph, found[-1], search.backpointers)
         paths = read_paths(search.graph, joined_paths(found))
         for word, share in zip(chain.from_iterable(paths), shares, strict=True):
             word.confidence = share if word.output else None
@@ -98,16 +104,16 @@ class Decoder:
         return self.beam + abs(weights.insertion_penalty) + 4 * (weights.lm_weight - 1)
 
     def search(self, weights: Weights) -> Viterbi:
-        """This thread's search over the task."""
+        """This thread's search over the network."""
         graph = self._graph(weights)
         if getattr(self._own, "search", None) is None or self._own.search.graph is not graph:
             self._own.search = self.new_search(weights)
         return self._own.search
 
     def new_search(self, weights: Weights) -> Viterbi:
-        """Make a search over the task that no other call will disturb."""
+        """Make a search over the network that no other call will disturb."""
         graph = self._graph(weights)
-        return Viterbi(graph, self.gaussians, mark_margin=WORD_END_MARGIN, keep_rivals=True)
+        return Viterbi(graph, self.gaussians, olabel_margin=WORD_END_MARGIN, keep_alternatives=True)
 
     def _graph(self, weights: Weights) -> StateGraph:
         with self._lock:
@@ -126,8 +132,8 @@ class Decoder:
         scorer: Scorer | None = None,
     ) -> list[Hypothesis]:
         """`with_units`, each word's parts are its units."""
-        units = self.spell(transcripts, lexicon)
-        graph = self.expand(with_unit_marks(units) if with_units else units)
+        units = self.expand_words(transcripts, lexicon)
+        graph = self.expand(with_unit_olabels(units) if with_units else units)
         return read_paths(graph, _forced_paths(graph, scorer or self.gaussians, frames))
 
     def align_words(
@@ -136,19 +142,21 @@ class Decoder:
         transcripts: Sequence[Sequence[str]],
         lexicon: Lexicon | None = None,
         scorer: Scorer | None = None,
-    ) -> tuple[tuple[Mark, ...], Level]:
-        """The words by column, which is quicker, and the marks that their items number."""
-        graph = self.expand(self.spell(transcripts, lexicon))
+    ) -> tuple[tuple[OutputLabel, ...], Level]:
+        """The words by column, which is quicker, and the output labels that their items number."""
+        graph = self.expand(self.expand_words(transcripts, lexicon))
         paths = _forced_paths(graph, scorer or self.gaussians, frames)
-        return graph.units.marks, read_levels(graph, paths).words
+        return graph.units.olabels, read_levels(graph, paths).words
 
-    def spell(self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None) -> UnitGraph:
-        """`lexicon` replaces the task's."""
-        spelling, spelt = self.system.spelling, self.lexicon
+    def expand_words(
+        self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None
+    ) -> UnitGraph:
+        """`lexicon` replaces the network's."""
+        expansion, expanded = self.acoustic_model.expansion, self.lexicon
         if lexicon is not None:
             said = lexicon.keys() & chain.from_iterable(transcripts)
-            spelt = expand_lexicon(spelling, {word: lexicon[word] for word in said})
-        return transcript_graph(spelling, transcripts, spelt)
+            expanded = expand_lexicon(expansion, {word: lexicon[word] for word in said})
+        return transcript_graph(expansion, transcripts, expanded)
 
     def expand(self, units: UnitGraph) -> StateGraph:
         with self._lock:
@@ -162,26 +170,28 @@ class Decoder:
             self._cover(names)
             return np.array([self._searcher.models.names[name] for name in names])
 
-        units = network_graph(self.system.spelling, self.task.network, self.lexicon, models_of)
+        units = network_graph(
+            self.acoustic_model.expansion, self.decoding_network.network, self.lexicon, models_of
+        )
         self._cover(units.units)
         return units
 
     @cached_property
     def chooser(self) -> SentenceChooser:
         silent = {word for word, each in self.lexicon.items() if each[0].output == ""}
-        return SentenceChooser(self.task.network, silent)
+        return SentenceChooser(self.decoding_network.network, silent)
 
     @cached_property
     def usual_frames(self) -> dict[str, float]:
-        return usual_frames(self.system.models, self.lexicon)
+        return usual_frames(self.acoustic_model.models, self.lexicon)
 
-    def task_models(self) -> ModelSet:
-        """The system's, with one for every context that the task has."""
+    def network_models(self) -> ModelSet:
+        """Return the model set, with a model for every context that the network has."""
         self._cover(self.network.units)
         return self._searcher.models
 
     def _cover(self, units: Sequence[str]) -> None:
-        models = replace(self.system, models=self._searcher.models).covering(units)
+        models = replace(self.acoustic_model, models=self._searcher.models).covering(units)
         if models is not self._searcher.models:
             self._searcher = Searcher(models)
 

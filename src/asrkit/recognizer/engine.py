@@ -27,7 +27,7 @@ class Engine:
 
     def __init__(self, recognizer: Recognizer, vocabulary: Vocabulary) -> None:
         self.recognizer, self.vocabulary = recognizer, vocabulary
-        self.front_end = recognizer.system.front_end
+        self.front_end = recognizer.acoustic_model.front_end
 
     def recognise(self, utterances: Sequence[Speech]) -> list[Result]:
         paths = self.recognizer.recognise(_batch(utterances), confidences=True)
@@ -38,13 +38,13 @@ class Engine:
 
     def unknown_words(self, words: Sequence[str]) -> dict[str, str]:
         """Those that cannot be aligned, each with the reason."""
-        return self.vocabulary.faults(self.recognizer.system, dict.fromkeys(words))
+        return self.vocabulary.faults(self.recognizer.acoustic_model, dict.fromkeys(words))
 
     def align(self, utterances: Sequence[Speech], check: bool = True) -> list[Result | InputError]:
         """None of the words may be unknown. Without `check`, no transcript is doubted."""
         batch, transcripts = _batch(utterances), [speech.words for speech in utterances]
         found = self.vocabulary.look_up(word for words in transcripts for word in words)
-        lexicon = speakable(self.recognizer.system, found)
+        lexicon = speakable(self.recognizer.acoustic_model, found)
         paths = self.recognizer.align(batch, transcripts, lexicon)
         doubts: list[str | None] = [None] * len(paths)
         if check:
@@ -59,7 +59,9 @@ class Engine:
 
     @cached_property
     def _checker(self) -> TranscriptChecker:
-        return TranscriptChecker(self.recognizer.system, self.recognizer.task.lexicon)
+        return TranscriptChecker(
+            self.recognizer.acoustic_model, self.recognizer.decoding_network.lexicon
+        )
 
 
 def _batch(utterances: Sequence[Speech]) -> Batch:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from asrkit.acoustic.model import System
-from asrkit.acoustic.word_expansion import Spelling
+from asrkit.acoustic.model import AcousticModel
+from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.corpus.roles import PAUSE, SILENCE
 from asrkit.errors import InputError
 from asrkit.features.front_end import FrontEnd
@@ -23,7 +23,7 @@ from asrkit.lexicon.word_contexts import split_context
 from asrkit.recognizer.audio import AnyPath, checked_rate
 from asrkit.recognizer.engine import Engine
 from asrkit.recognizer.model import Model, as_path
-from asrkit.recognizer.networks import task_for, with_weights
+from asrkit.recognizer.networks import decoding_network_for, with_weights
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.recognizer.tuning import starting_weights
 from asrkit.recognizer.vocabulary import Vocabulary
@@ -46,19 +46,21 @@ def load_htk_model(
     """Load whole words, monophones or word-internal triphones, from `hmmdefs` and any `macros`.
 
     `config` is the one that coded the training audio, and `rate` is that audio's, unless the
-    config has SOURCERATE. With no `grammar` or `lm`, the task is a loop over the `lexicon`.
+    config has SOURCERATE. With no `grammar` or `lm`, the network is a loop over the `lexicon`.
     """
     paths = [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
     models = read_models(paths, read_model_list(Path(model_list)) if model_list else None)
     models, dictionary = _with_usual_silence(models, read_dictionary(Path(lexicon)), lexicon)
     front_end = _front_end(Path(config), rate, models)
-    system = System(models, front_end, _spelling(models, dictionary, paths[-1]))
+    acoustic_model = AcousticModel(models, front_end, _expansion(models, dictionary, paths[-1]))
     vocabulary = Vocabulary({}, Path(lexicon).absolute(), dictionary)
-    task, remarks = task_for(system, vocabulary, as_path(grammar), as_path(lm))
+    decoding_network, remarks = decoding_network_for(
+        acoustic_model, vocabulary, as_path(grammar), as_path(lm)
+    )
     for remark in remarks:
         warnings.warn(str(remark), stacklevel=2)
-    weights, _ = starting_weights(task.network, None, None)
-    recognizer = Recognizer((Member(system, weights),), task, BEAM)
+    weights, _ = starting_weights(decoding_network.network, None, None)
+    recognizer = Recognizer((Member(acoustic_model, weights),), decoding_network, BEAM)
     return Model(Engine(with_weights(recognizer, insertion_penalty, lm_weight), vocabulary))
 
 
@@ -107,7 +109,7 @@ def _with_usual_silence(
     return replace(models, names=models.names | {SILENCE: models.names[own]}), renamed
 
 
-def _spelling(models: ModelSet, dictionary: Lexicon, path: Path) -> Spelling:
+def _expansion(models: ModelSet, dictionary: Lexicon, path: Path) -> WordExpansion:
     units = units_of(each for entries in dictionary.values() for each in entries)
     # Names with contexts that the dictionary does not spell out itself.
     contexts = {
@@ -121,7 +123,7 @@ def _spelling(models: ModelSet, dictionary: Lexicon, path: Path) -> Spelling:
             "has contexts that cross words, which only `asrkit HVite` takes from HTK's models", path
         )
     spelt_out = any("-" in unit or "+" in unit for unit in units & models.names.keys())
-    return Spelling(
+    return WordExpansion(
         contexts="inside_words" if contexts and not spelt_out else "none",
         pause=PAUSE if PAUSE in units and PAUSE in models.names else None,
     )

@@ -12,7 +12,7 @@ from asrkit.formats.htk.dictionary import read_dictionary
 from asrkit.recognizer import model_folder
 from asrkit.recognizer.audio import AnyPath, AudioSource, load_audio, read_speech
 from asrkit.recognizer.engine import Engine, Speech
-from asrkit.recognizer.networks import spoken_words, with_task, with_weights
+from asrkit.recognizer.networks import spoken_words, with_decoding_network, with_weights
 from asrkit.recognizer.results import Result
 from asrkit.recognizer.stream import Stream
 from asrkit.recognizer.vocabulary import Vocabulary
@@ -39,7 +39,7 @@ class Model:
     @property
     def words(self) -> list[str]:
         """Those that it can recognise."""
-        return sorted(spoken_words(self.engine.recognizer.task.lexicon))
+        return sorted(spoken_words(self.engine.recognizer.decoding_network.lexicon))
 
     def recognize(self, audio: AudioSource, rate: float | None = None) -> Result:
         """The words of one utterance; none if it is silent or too short."""
@@ -125,19 +125,21 @@ def load_model(
 ) -> Model:
     """Load the folder `final` of a run.
 
-    A `grammar` (HTK's or SLF) or an `lm` (ARPA) replaces the task that it was trained for.
+    A `grammar` (HTK's or SLF) or an `lm` (ARPA) replaces the network that it was trained for.
     A `lexicon` adds pronunciations, and replaces those of the words that it lists.
     """
     folder = Path(path)
     recognizer = model_folder.load_model(folder)
     training = folder / model_folder.LEXICON
     vocabulary = Vocabulary(
-        recognizer.task.lexicon,
+        recognizer.decoding_network.lexicon,
         training.absolute() if training.is_file() else None,
         read_dictionary(Path(lexicon)) if lexicon else None,
     )
     if grammar or lm or lexicon:
-        recognizer, remarks = with_task(recognizer, vocabulary, as_path(grammar), as_path(lm))
+        recognizer, remarks = with_decoding_network(
+            recognizer, vocabulary, as_path(grammar), as_path(lm)
+        )
         for remark in remarks:
             warnings.warn(str(remark), stacklevel=2)
     return Model(Engine(with_weights(recognizer, insertion_penalty, lm_weight), vocabulary))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from asrkit import __version__
 from asrkit.acoustic.consistency import lexicon_fits, network_is_sound
-from asrkit.acoustic.model import System, load_system, save_system
+from asrkit.acoustic.model import AcousticModel, load_acoustic_model, save_acoustic_model
 from asrkit.errors import InputError
 from asrkit.formats.arrays import (
     SMALLEST,
@@ -19,12 +19,12 @@ from asrkit.formats.arrays import (
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.word_network import WordNetwork
 from asrkit.lexicon.lookup import lexicon_from_json
-from asrkit.recognizer.decoder import Task, Weights
+from asrkit.recognizer.decoder import DecodingNetwork, Weights
 from asrkit.recognizer.recognizer import Member, Recognizer
 
 FORMAT = 2
 DESCRIPTION = "model.json"
-LEXICON = "lexicon.txt"  # all the words that can be spelt; absent if training had no lexicon
+LEXICON = "lexicon.txt"  # all the words that can be looked up; absent if training had no lexicon
 _MEMBERS = ("", "partner-")  # how the names of their files start
 _NETWORK_ARRAYS = ("node_word", "source", "target", "log_probability")
 
@@ -32,11 +32,11 @@ _NETWORK_ARRAYS = ("node_word", "source", "target", "log_probability")
 def save_model(folder: Path, recognizer: Recognizer) -> None:
     members = []
     for prefix, (independent, weights, adapted) in zip(_MEMBERS, recognizer.members, strict=False):
-        save_system(folder / f"{prefix}independent.npz", independent.finished())
+        save_acoustic_model(folder / f"{prefix}independent.npz", independent.finished())
         if adapted:
-            save_system(folder / f"{prefix}adapted.npz", adapted.finished())
+            save_acoustic_model(folder / f"{prefix}adapted.npz", adapted.finished())
         members.append({"weights": asdict(weights), "adapted": bool(adapted)})
-    save_task(folder / "task.npz", recognizer.task)
+    save_decoding_network(folder / "task.npz", recognizer.decoding_network)
     description = {
         "format": FORMAT,
         "asrkit": __version__,
@@ -56,9 +56,9 @@ def load_model(folder: Path) -> Recognizer:
             raise InputError(f"has format {description['format']}; upgrade asrkit to read it", path)
         members = tuple(
             Member(
-                _finished_system(folder / f"{prefix}independent.npz"),
+                _finished_model(folder / f"{prefix}independent.npz"),
                 Weights(**member["weights"]),
-                _finished_system(folder / f"{prefix}adapted.npz") if member["adapted"] else None,
+                _finished_model(folder / f"{prefix}adapted.npz") if member["adapted"] else None,
             )
             for prefix, member in zip(_MEMBERS, description["members"], strict=False)
         )
@@ -68,16 +68,18 @@ def load_model(folder: Path) -> Recognizer:
             and is_number(description["beam"], SMALLEST)
         ):
             raise damaged(path)
-        return Recognizer(members, load_task(folder / "task.npz"), float(description["beam"]))
+        return Recognizer(
+            members, load_decoding_network(folder / "task.npz"), float(description["beam"])
+        )
     except (KeyError, TypeError, ValueError):
         raise damaged(path) from None
 
 
-def _finished_system(path: Path) -> System:
-    system = load_system(path)
-    if system.front_end.normalisation != "none" and system.front_end.mean is None:
+def _finished_model(path: Path) -> AcousticModel:
+    acoustic_model = load_acoustic_model(path)
+    if acoustic_model.front_end.cmvn != "none" and acoustic_model.front_end.mean is None:
         raise damaged(path)
-    return system
+    return acoustic_model
 
 
 def _members_agree(members: tuple[Member, ...]) -> bool:
@@ -93,22 +95,22 @@ def _members_agree(members: tuple[Member, ...]) -> bool:
     )
 
 
-def save_task(path: Path, task: Task) -> None:
-    network = task.network
+def save_decoding_network(path: Path, decoding_network: DecodingNetwork) -> None:
+    network = decoding_network.network
     arrays = {name: getattr(network, name) for name in _NETWORK_ARRAYS}
-    words = [network.vocabulary, int(network.start), int(network.end), task.lexicon]
+    words = [network.vocabulary, int(network.start), int(network.end), decoding_network.lexicon]
     write_arrays(path, arrays | {"words": pack_json(words)})
 
 
-def load_task(path: Path) -> Task:
+def load_decoding_network(path: Path) -> DecodingNetwork:
     arrays = read_arrays(path)
     try:
         vocabulary, start, end, lexicon = unpack_json(arrays["words"])
         parts = {name: arrays[name] for name in _NETWORK_ARRAYS}
         network = WordNetwork(tuple(vocabulary), **parts, start=start, end=end)
-        task = Task(network, lexicon_from_json(lexicon))
-        if network_is_sound(network) and lexicon_fits(task.lexicon, network):
-            return task
+        decoding_network = DecodingNetwork(network, lexicon_from_json(lexicon))
+        if network_is_sound(network) and lexicon_fits(decoding_network.lexicon, network):
+            return decoding_network
     except (KeyError, TypeError, ValueError, AttributeError):
         pass
     raise damaged(path)

@@ -1,16 +1,16 @@
-"""What may be said: a task for training, or another one for a finished model."""
+"""What may be said: a network for training, or another one for a finished model."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.corpus.roles import is_speech
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.networks import word_choice
-from asrkit.recognizer.decoder import Task, Weights
+from asrkit.recognizer.decoder import DecodingNetwork, Weights
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.recognizer.tuning import starting_weights
 from asrkit.recognizer.vocabulary import Vocabulary, speakable
@@ -18,7 +18,7 @@ from asrkit.recognizer.vocabulary import Vocabulary, speakable
 _MOST_NAMED = 20
 
 
-def task_network(
+def make_word_network(
     kind: str, source: Path | None, lexicon: Lexicon, text: Iterable[Sequence[str]] = ()
 ) -> WordNetwork:
     """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; or loop."""
@@ -44,65 +44,75 @@ def spoken_words(lexicon: Lexicon) -> Lexicon:
     return {word: entries for word, entries in lexicon.items() if is_speech(entries[0])}
 
 
-def with_task(
+def with_decoding_network(
     recognizer: Recognizer, vocabulary: Vocabulary, grammar: Path | None, lm: Path | None
 ) -> tuple[Recognizer, list[Problem]]:
     """The recognizer set to a grammar, a language model or new pronunciations; and warnings."""
     if grammar or lm:
-        task, warnings = task_for(recognizer.system, vocabulary, grammar, lm)
+        decoding_network, warnings = decoding_network_for(
+            recognizer.acoustic_model, vocabulary, grammar, lm
+        )
     else:
-        task = _spelt(recognizer.system, vocabulary, recognizer.task.network, None)
-        new = [word for word in spoken_words(vocabulary.given) if word not in task.lexicon]
+        decoding_network = _looked_up(
+            recognizer.acoustic_model, vocabulary, recognizer.decoding_network.network, None
+        )
+        new = [
+            word for word in spoken_words(vocabulary.given) if word not in decoding_network.lexicon
+        ]
         message = f"the task lacks {_some(new)}; give a grammar or a language model to hear them"
         warnings = [Problem(message)] if new else []
-    start, free = starting_weights(task.network, None, None)
-    # Tuned weights carry over to a task of the same kind alone.
-    if free != starting_weights(recognizer.task.network, None, None)[1]:
+    start, free = starting_weights(decoding_network.network, None, None)
+    # Tuned weights carry over to a network of the same kind alone.
+    if free != starting_weights(recognizer.decoding_network.network, None, None)[1]:
         recognizer = with_weights(recognizer, start.insertion_penalty, start.lm_weight)
-    return replace(recognizer, task=task), warnings
+    return replace(recognizer, decoding_network=decoding_network), warnings
 
 
-def task_for(
-    system: System, vocabulary: Vocabulary, grammar: Path | None, lm: Path | None
-) -> tuple[Task, list[Problem]]:
-    """The task, and warnings.
+def decoding_network_for(
+    acoustic_model: AcousticModel, vocabulary: Vocabulary, grammar: Path | None, lm: Path | None
+) -> tuple[DecodingNetwork, list[Problem]]:
+    """The network, and warnings.
 
     With no grammar and no language model, it is a loop over the words of the user's lexicon.
     """
     if grammar and lm:
         raise InputError("give a grammar or a language model, not both")
     if grammar:
-        return _spelt(system, vocabulary, task_network("grammar", grammar, {}), grammar), []
+        return _looked_up(
+            acoustic_model, vocabulary, make_word_network("grammar", grammar, {}), grammar
+        ), []
     from asrkit.formats.arpa import read_arpa
     from asrkit.lm.ngram import UNKNOWN_WORDS, ngram_network
 
     model = read_arpa(lm) if lm else None
     words = [w for w in (model.vocabulary if model else vocabulary.given) if w not in UNKNOWN_WORDS]
-    usable = speakable(system, vocabulary.look_up(words))
+    usable = speakable(acoustic_model, vocabulary.look_up(words))
     left_out = [word for word in words if word not in usable]
     if not (spoken := spoken_words(usable)):
-        _refuse(system, vocabulary, left_out[:_MOST_NAMED], lm)
+        _refuse(acoustic_model, vocabulary, left_out[:_MOST_NAMED], lm)
         raise InputError("there are no words to recognise; add some", lm)
-    network = ngram_network(model, spoken) if model else task_network("loop", None, spoken)
+    network = ngram_network(model, spoken) if model else make_word_network("loop", None, spoken)
     message = (
         f"the model lacks a pronunciation or a unit for {_some(left_out)}, and leaves them out"
     )
-    return _spelt(system, vocabulary, network, lm), [Problem(message, lm)] if left_out else []
+    return _looked_up(acoustic_model, vocabulary, network, lm), [
+        Problem(message, lm)
+    ] if left_out else []
 
 
-def _spelt(
-    system: System, vocabulary: Vocabulary, network: WordNetwork, source: Path | None
-) -> Task:
+def _looked_up(
+    acoustic_model: AcousticModel, vocabulary: Vocabulary, network: WordNetwork, source: Path | None
+) -> DecodingNetwork:
     lexicon = vocabulary.look_up(network.vocabulary)
-    if len(usable := speakable(system, lexicon)) < len(network.vocabulary):
-        _refuse(system, vocabulary, network.vocabulary, source)
-    return Task(network, usable)
+    if len(usable := speakable(acoustic_model, lexicon)) < len(network.vocabulary):
+        _refuse(acoustic_model, vocabulary, network.vocabulary, source)
+    return DecodingNetwork(network, usable)
 
 
 def _refuse(
-    system: System, vocabulary: Vocabulary, words: Sequence[str], source: Path | None
+    acoustic_model: AcousticModel, vocabulary: Vocabulary, words: Sequence[str], source: Path | None
 ) -> None:
-    faults = vocabulary.faults(system, words)
+    faults = vocabulary.faults(acoustic_model, words)
     raise_problems(Problem(f"the word {word} {why}", source) for word, why in faults.items())
 
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Batch
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.graph.networks import with_words
 from asrkit.recognizer.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
-from asrkit.recognizer.combination import Listener, listen
-from asrkit.recognizer.decoder import Decoder, Task, Weights
+from asrkit.recognizer.combination import Decoding, decode_combined
+from asrkit.recognizer.decoder import Decoder, DecodingNetwork, Weights
 from asrkit.recognizer.vocabulary import speakable
 from asrkit.search.hypothesis import Hypothesis
 
-MOST_ROUNDS = 4  # of adapting and listening again: first the features, then the means
+MOST_ROUNDS = 4  # of adapting and decoding again: first the features, then the means
 FOLDS = 4  # of a speaker's utterances, each heard with means from the others
 Sentences = list[list[str]]
 
@@ -25,24 +25,24 @@ Sentences = list[list[str]]
 class Member(NamedTuple):
     """One design, for any speaker and perhaps for speakers who were adapted to."""
 
-    independent: System
+    independent: AcousticModel
     weights: Weights
-    adapted: System | None = None
+    adapted: AcousticModel | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Recognizer:
     """Takes features as `compute_features` gives them. Threads may share it.
 
-    The first member aligns. A second one is its partner in recognition.
+    The first member aligns. A second one is combined with it in recognition.
     """
 
     members: tuple[Member, ...]
-    task: Task
+    decoding_network: DecodingNetwork
     beam: float
 
     @property
-    def system(self) -> System:
+    def acoustic_model(self) -> AcousticModel:
         return self.members[0].independent
 
     @property
@@ -54,21 +54,21 @@ class Recognizer:
         return self._decoders[0]
 
     def recognise(self, batch: Batch, confidences: bool = False) -> list[Hypothesis]:
-        listeners = [
-            Listener(decoder, member.weights, decoder.system.front_end.apply(batch))
+        decodings = [
+            Decoding(decoder, member.weights, decoder.acoustic_model.front_end.apply(batch))
             for decoder, member in zip(self._decoders, self.members, strict=True)
         ]
-        paths = listen(listeners, confidences)
+        paths = decode_combined(decodings, confidences)
         for group in adaptable(batch) if self._adapted_decoders else ():
             part, rows = batch.groups(np.array([group]))
-            _overlay(paths, rows, self._listen_again(part, [paths[r] for r in rows], confidences))
+            _overlay(paths, rows, self._decode_adapted(part, [paths[r] for r in rows], confidences))
         return paths
 
     def align(
         self, batch: Batch, transcripts: Sequence[Sequence[str]], lexicon: Lexicon
     ) -> list[Hypothesis]:
         """Each word's parts are its units."""
-        frames = self.system.front_end.apply(batch)
+        frames = self.acoustic_model.front_end.apply(batch)
         paths = self.decoder.align(frames, transcripts, lexicon, with_units=True)
         if self._adapted_decoders and len(groups := adaptable(batch)):
             part, rows = batch.groups(groups)
@@ -77,26 +77,28 @@ class Recognizer:
             _overlay(paths, rows, decoder.align(frames, said, lexicon, with_units=True))
         return paths
 
-    def _listen_again(
+    def _decode_adapted(
         self, batch: Batch, paths: list[Hypothesis], confidences: bool
     ) -> list[Hypothesis]:
-        """`batch` is one speaker's."""
+        """Adapt to the one speaker of `batch`, and decode again."""
         adaptations = [Adaptation(decoder, batch) for decoder in self._adapted_decoders]
-        team = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
+        adapting = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
 
         def with_fitted_features(heard: Sentences) -> list[Hypothesis]:
-            listeners = [Listener(each.decoder, weights, each.fit(heard)) for each, weights in team]
-            return listen(listeners, confidences)
+            decodings = [
+                Decoding(each.decoder, weights, each.fit(heard)) for each, weights in adapting
+            ]
+            return decode_combined(decodings, confidences)
 
         def with_fitted_means(heard: Sentences) -> list[Hypothesis]:
             found, folds = list(paths), _dealt_out(heard)
             fitted = [each.fitted_to_others(heard, folds) for each in adaptations]
             for rows in folds:
-                listeners = [
-                    Listener(each.decoder, weights, each.frames.take(rows), next(gaussians))
-                    for (each, weights), gaussians in zip(team, fitted, strict=True)
+                decodings = [
+                    Decoding(each.decoder, weights, each.frames.take(rows), next(gaussians))
+                    for (each, weights), gaussians in zip(adapting, fitted, strict=True)
                 ]
-                _overlay(found, rows, listen(listeners, confidences))
+                _overlay(found, rows, decode_combined(decodings, confidences))
             return found
 
         paths = _until_settled(with_fitted_features, paths)
@@ -111,13 +113,15 @@ class Recognizer:
     def _adapted_decoders(self) -> list[Decoder]:
         return [self._decoder(member.adapted) for member in self.members if member.adapted]
 
-    def _decoder(self, system: System) -> Decoder:
-        """A system of whole words listens for those that it was trained on."""
-        task = self.task
-        if system.spelling.whole_words:
-            lexicon = speakable(system, task.lexicon)
-            task = Task(with_words(task.network, lexicon), lexicon)
-        return Decoder(system, task, self.beam)
+    def _decoder(self, acoustic_model: AcousticModel) -> Decoder:
+        """A system of whole words recognises only those that it was trained on."""
+        decoding_network = self.decoding_network
+        if acoustic_model.expansion.whole_words:
+            lexicon = speakable(acoustic_model, decoding_network.lexicon)
+            decoding_network = DecodingNetwork(
+                with_words(decoding_network.network, lexicon), lexicon
+            )
+        return Decoder(acoustic_model, decoding_network, self.beam)
 
 
 def _until_settled(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.acoustic.questions import base_phone
 from asrkit.formats.htk.dictionary import Lexicon, Pronunciation, read_dictionary
 from asrkit.graph.word_expansion import expand_lexicon
@@ -12,11 +12,13 @@ from asrkit.lexicon.lookup import SILENCE_WORDS, known_pronunciations
 
 
 class Vocabulary:
-    """A word is sought in the user's lexicon, then among the task's words, then in the lexicon
+    """A word is sought in the user's lexicon, then among the network's words, then in the lexicon
     of training. If training had no lexicon, it is its own unit."""
 
-    def __init__(self, task: Lexicon, training: Path | None, given: Lexicon | None) -> None:
-        self._task, self._training_path, self.given = task, training, given or {}
+    def __init__(
+        self, decoding_network: Lexicon, training: Path | None, given: Lexicon | None
+    ) -> None:
+        self._task, self._training_path, self.given = decoding_network, training, given or {}
 
     @cached_property
     def _training(self) -> Lexicon | None:
@@ -31,23 +33,25 @@ class Vocabulary:
             found |= known_pronunciations(self._training, missing)
         return found
 
-    def faults(self, system: System, words: Collection[str]) -> dict[str, str]:
-        """Why each of the words that the system cannot say is beyond it."""
+    def faults(self, acoustic_model: AcousticModel, words: Collection[str]) -> dict[str, str]:
+        """Why each of the words that the acoustic model cannot say is beyond it."""
         lexicon = self.look_up(words)
-        usable = speakable(system, lexicon)
+        usable = speakable(acoustic_model, lexicon)
         return {
-            word: self._fault(system, word, lexicon.get(word))
+            word: self._fault(acoustic_model, word, lexicon.get(word))
             for word in words
             if word not in usable
         }
 
-    def _fault(self, system: System, word: str, entries: list[Pronunciation] | None) -> str:
+    def _fault(
+        self, acoustic_model: AcousticModel, word: str, entries: list[Pronunciation] | None
+    ) -> str:
         for other in (word.upper(), word.lower()):
-            if speakable(system, self.look_up([other])):
+            if speakable(acoustic_model, self.look_up([other])):
                 return f"is not known, but {other} is, and case matters; spell both alike"
         if not entries:
             return "is not in the lexicon; correct it, or give its pronunciation with --lexicon"
-        units = sorted(set(_missing_units(system, word, entries[0])))
+        units = sorted(set(_missing_units(acoustic_model, word, entries[0])))
         if units == [word]:
             return "was never trained; correct it, or train with examples of it"
         return (
@@ -56,20 +60,24 @@ class Vocabulary:
         )
 
 
-def speakable(system: System, lexicon: Lexicon) -> Lexicon:
-    """The pronunciations whose units the system has models for."""
+def speakable(acoustic_model: AcousticModel, lexicon: Lexicon) -> Lexicon:
+    """The pronunciations whose units the acoustic model has models for."""
     return {
         word: usable
         for word, entries in lexicon.items()
-        if (usable := [p for p in entries if not any(_missing_units(system, word, p))])
+        if (usable := [p for p in entries if not any(_missing_units(acoustic_model, word, p))])
     }
 
 
-def _missing_units(system: System, word: str, pronunciation: Pronunciation) -> Iterator[str]:
-    names = system.models.names
-    for unit in expand_lexicon(system.spelling, {word: [pronunciation]})[word][0].units:
+def _missing_units(
+    acoustic_model: AcousticModel, word: str, pronunciation: Pronunciation
+) -> Iterator[str]:
+    names = acoustic_model.models.names
+    for unit in expand_lexicon(acoustic_model.expansion, {word: [pronunciation]})[word][0].units:
         if unit not in names:
-            if not system.trees:
+            if not acoustic_model.trees:
                 yield unit
-            elif (phone := base_phone(unit)) not in system.tree_phones and phone not in names:
+            elif (
+                phone := base_phone(unit)
+            ) not in acoustic_model.tree_phones and phone not in names:
                 yield phone

@@ -8,33 +8,33 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.graph.states import StateGraph
-from asrkit.graph.units import EMPTY, UNMARKED, UnitGraph
-from asrkit.kernels.search import RECORD
+from asrkit.graph.units import EMPTY, NO_OLABEL, UnitGraph
+from asrkit.kernels.search import BACKPOINTER
 from asrkit.kernels.viterbi import Paths
 from asrkit.ragged import run_starts
 from asrkit.search.hypothesis import Hypothesis, Span
 
 
-def with_unit_marks(graph: UnitGraph) -> UnitGraph:
-    """Add marked junctions before and after each unit, so that a path shows the units too.
+def with_unit_olabels(graph: UnitGraph) -> UnitGraph:
+    """Add output labels before and after each unit, so that a path shows the units too.
 
     A unit's score is then acoustic alone, since costs fall on the arc that leads to it. These
-    marks are numbered after those of the words: one for every entry, then one for each unit.
+    labels are numbered after those of the words: one for every entry, then one for each unit.
     """
     arcs = np.flatnonzero(graph.unit != EMPTY)
     arcs = arcs[np.argsort(graph.source[arcs], kind="stable")]
     source, unit = graph.source[arcs], graph.unit[arcs]
     costly = graph.costs[arcs].any(axis=1)
-    # New junctions follow their arc's source, so that numbers still rise along every path.
+    # New states follow their arc's source, so that numbers still rise along every path.
     added = run_starts(np.where(costly, 2, 1))
-    before = added[np.searchsorted(source, np.arange(len(graph.junction_mark)))]
-    number = np.arange(len(graph.junction_mark)) + before
+    before = added[np.searchsorted(source, np.arange(len(graph.nonemitting_olabel)))]
+    number = np.arange(len(graph.nonemitting_olabel)) + before
     ended = source + added[1:]
     entered = ended - 1
-    junction_mark = np.empty(len(number) + added[-1], np.int64)
-    junction_mark[number] = graph.junction_mark
-    junction_mark[entered[costly]] = len(graph.marks)
-    junction_mark[ended] = len(graph.marks) + 1 + unit
+    nonemitting_olabel = np.empty(len(number) + added[-1], np.int64)
+    nonemitting_olabel[number] = graph.nonemitting_olabel
+    nonemitting_olabel[entered[costly]] = len(graph.olabels)
+    nonemitting_olabel[ended] = len(graph.olabels) + 1 + unit
     empty = graph.with_arcs(np.flatnonzero(graph.unit == EMPTY))
     parts = [
         (
@@ -64,7 +64,7 @@ def with_unit_marks(graph: UnitGraph) -> UnitGraph:
         target=target,
         unit=unit,
         costs=costs,
-        junction_mark=junction_mark,
+        nonemitting_olabel=nonemitting_olabel,
         starts=number[graph.starts],
         finals=number[graph.finals],
     )
@@ -73,7 +73,9 @@ def with_unit_marks(graph: UnitGraph) -> UnitGraph:
 class Level(NamedTuple):
     """All the words, all the units or all the states of some paths, by column."""
 
-    item: np.ndarray  # the number of a mark, of a unit, or of a state in its model as HTK counts
+    item: (
+        np.ndarray
+    )  # the number of an output label, of a unit, or of a state in its model as HTK counts
     start: np.ndarray
     end: np.ndarray
     score: np.ndarray
@@ -89,25 +91,29 @@ class Levels(NamedTuple):
 
 
 def read_levels(graph: StateGraph, paths: Paths) -> Levels:
-    records, bounds = paths
-    score, place, time = records["score"], records["place"], records["time"].astype(np.int64)
-    mark, entry_mark = graph.place_mark[place], len(graph.units.marks)
+    backpointers, bounds = paths
+    score, place, time = (
+        backpointers["score"],
+        backpointers["place"],
+        backpointers["time"].astype(np.int64),
+    )
+    olabel, entry_olabel = graph.place_olabel[place], len(graph.units.olabels)
 
     def before(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        """For each chosen record, the value of the chosen one before it in its path, or 0."""
+        """For each chosen backpointer, the value of the chosen one before it in its path, or 0."""
         shifted = np.concatenate([[0], values[chosen]])
         shifted[chosen.searchsorted(bounds)] = 0
         return shifted[:-1]
 
-    marked = np.flatnonzero(mark != UNMARKED)
-    word, is_unit = marked[mark[marked] < entry_mark], mark[marked] > entry_mark
+    labelled = np.flatnonzero(olabel != NO_OLABEL)
+    word, is_unit = labelled[olabel[labelled] < entry_olabel], olabel[labelled] > entry_olabel
     gain = score[word] - before(score, word)
-    words = Level(mark[word], before(time, word), time[word], gain, word.searchsorted(bounds))
+    words = Level(olabel[word], before(time, word), time[word], gain, word.searchsorted(bounds))
 
-    unit, entry_score = marked[is_unit], before(score, marked)[is_unit]
+    unit, entry_score = labelled[is_unit], before(score, labelled)[is_unit]
     units = Level(
-        mark[unit] - (entry_mark + 1),
-        before(time, marked)[is_unit],
+        olabel[unit] - (entry_olabel + 1),
+        before(time, labelled)[is_unit],
         time[unit],
         score[unit] - entry_score,
         np.concatenate([[0], unit.searchsorted(word)]),
@@ -128,11 +134,11 @@ def read_paths(graph: StateGraph, paths: Paths) -> list[Hypothesis]:
     words, units, _ = read_levels(graph, paths)
     names = map(graph.units.units.__getitem__, units.item.tolist())
     parts = [*map(Span, names, *(column.tolist() for column in units[1:4]))]
-    marks = map(graph.units.marks.__getitem__, words.item.tolist())
+    olabels = map(graph.units.olabels.__getitem__, words.item.tolist())
     columns = (column.tolist() for column in (*words[1:4], units.bounds[:-1], units.bounds[1:]))
     spans = [
         Span(word, start, end, score, parts[first:last], output)
-        for (word, output), start, end, score, first, last in zip(marks, *columns, strict=True)
+        for (word, output), start, end, score, first, last in zip(olabels, *columns, strict=True)
     ]
     return [Hypothesis(spans[first:last]) for first, last in pairwise(words.bounds.tolist())]
 
@@ -140,10 +146,10 @@ def read_paths(graph: StateGraph, paths: Paths) -> list[Hypothesis]:
 def joined_paths(paths: Sequence[np.ndarray]) -> Paths:
     # As bytes, since numpy would compare the fields of each array with those of the others.
     return Paths(
-        np.frombuffer(b"".join([path.tobytes() for path in paths]), RECORD),
+        np.frombuffer(b"".join([path.tobytes() for path in paths]), BACKPOINTER),
         run_starts([*map(len, paths)]),
     )
 
 
-def read_path(graph: StateGraph, records: np.ndarray) -> Hypothesis:
-    return read_paths(graph, joined_paths([records]))[0]
+def read_path(graph: StateGraph, backpointers: np.ndarray) -> Hypothesis:
+    return read_paths(graph, joined_paths([backpointers]))[0]

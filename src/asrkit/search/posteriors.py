@@ -11,7 +11,7 @@ from asrkit.graph.states import StateGraph
 from asrkit.kernels import forward_backward as kernels
 from asrkit.kernels.lanes import LANES, aligned
 from asrkit.kernels.scorer import Scorer, check_frames
-from asrkit.kernels.search import RECORD, Utterances, new_search
+from asrkit.kernels.search import BACKPOINTER, Utterances, new_search
 
 MAX_TRELLIS_BLOCKS = 5_000_000  # 660 MB
 LONG_FRAMES = 4000  # in more, one stretch that fits badly would lose all that follows it
@@ -112,12 +112,12 @@ class _Runner:
     def _band(self, network: int, frames: int) -> tuple[float, float, float]:
         """Vague models cannot prune a long recording, so it is held near an even pace."""
         nodes = np.flatnonzero(self.graph.units.arc_network()[self.graph.node_arc] == network)
-        # Junctions need room too, and may be unevenly spread.
-        junctions = np.count_nonzero(
+        # Non-emitting states need room too, and may be unevenly spread.
+        nonemitting_states = np.count_nonzero(
             np.diff(self.graph.layout.forward.link_start[self.graph.nodes :])
         )
-        records = 2 * LANES * junctions / self.graph.nodes
-        blocks = MAX_TRELLIS_BLOCKS / max(1, records)
+        backpointers = 2 * LANES * nonemitting_states / self.graph.nodes
+        blocks = MAX_TRELLIS_BLOCKS / max(1, backpointers)
         half_width = (blocks / frames - 4) * LANES / 2
         return float(nodes[0]), len(nodes) / frames, half_width
 
@@ -144,7 +144,7 @@ class _Runner:
         return kernels.Trellis(
             np.empty(blocks, np.uint32),
             aligned((blocks, 2, LANES), None),
-            np.empty(blocks + len(self.graph.junctions), RECORD),
+            np.empty(blocks + len(self.graph.nonemitting_states), BACKPOINTER),
             np.empty(self.longest + 2, np.int64),
             np.empty(self.longest + 1),
         )

@@ -30,12 +30,12 @@ class Searcher:
         return expand(units, self.topologies, scales)
 
     def best_paths(
-        self, graph: StateGraph, frames: Frames, beams: Sequence[float], record_nodes: bool = False
+        self, graph: StateGraph, frames: Frames, beams: Sequence[float], trace_nodes: bool = False
     ) -> Paths:
-        return Viterbi(graph, self.gaussians, record_nodes).best_paths(frames, beams)
+        return Viterbi(graph, self.gaussians, trace_nodes).best_paths(frames, beams)
 
     def posteriors(
         self, transcripts: UnitGraph, frames: Frames, beams: Sequence[float]
     ) -> tuple[StateGraph, Posteriors]:
-        graph = self.expand(transcripts.without_marks())
+        graph = self.expand(transcripts.without_olabels())
         return graph, compute_posteriors(graph, self.gaussians, frames, beams)

@@ -9,12 +9,12 @@ from asrkit.graph.states import StateGraph
 from asrkit.kernels import viterbi as kernels
 from asrkit.kernels.gaussians import new_tile
 from asrkit.kernels.scorer import Scorer, check_frames, pdf_count
-from asrkit.kernels.search import RECORD, Utterances, new_search
+from asrkit.kernels.search import BACKPOINTER, Utterances, new_search
 from asrkit.kernels.viterbi import Paths
 from asrkit.ragged import run_starts
 
-RECORDS_BEFORE_COLLECTING = 1 << 20
-RIVAL_MARGIN = 60.0
+BACKPOINTERS_BEFORE_COLLECTING = 1 << 20
+ALTERNATIVE_MARGIN = 60.0
 LONG_FRAMES = 6000
 
 
@@ -25,18 +25,21 @@ class Viterbi:
         self,
         graph: StateGraph,
         scorer: Scorer,
-        record_nodes: bool = False,
-        mark_margin: float = 0.0,
-        keep_rivals: bool = False,
+        trace_nodes: bool = False,
+        olabel_margin: float = 0.0,
+        keep_alternatives: bool = False,
     ) -> None:
-        """Where a word ends, the beam is narrower by the share `mark_margin`.
+        """Where a word ends, the beam is narrower by the share `olabel_margin`.
 
-        With `keep_rivals`, the `records` of a long search still hold those near the best path.
+        With `keep_alternatives`, a long search keeps the `backpointers` near the best path too.
         """
-        self.graph, self.scorer, self.record_nodes = graph, scorer, record_nodes
-        self._search, self._keep_rivals = new_search(graph.layout.forward, scorer), keep_rivals
-        self._search.status["mark_margin"] = mark_margin
-        self._records, self._indices = np.empty(0, RECORD), np.empty(0, np.int32)
+        self.graph, self.scorer, self.trace_nodes = graph, scorer, trace_nodes
+        self._search, self._keep_alternatives = (
+            new_search(graph.layout.forward, scorer),
+            keep_alternatives,
+        )
+        self._search.status["olabel_margin"] = olabel_margin
+        self._backpointers, self._indices = np.empty(0, BACKPOINTER), np.empty(0, np.int32)
         self._start, self._final, self._beam = -1, -1, 0.0
 
     def use(self, scorer: Scorer) -> None:
@@ -57,31 +60,33 @@ class Viterbi:
         """
         check_frames(self.scorer, frames.values)
         graph, starts = self.graph, frames.starts
-        per_frame = graph.places if self.record_nodes else len(graph.junctions)
-        self._make_room(min(RECORDS_BEFORE_COLLECTING, per_frame * len(frames.values)))
-        room = len(frames.values) + len(graph.junctions)
-        records, bounds = paths = Paths(np.empty(room, RECORD), np.empty_like(starts))
+        per_frame = graph.places if self.trace_nodes else len(graph.nonemitting_states)
+        self._make_room(min(BACKPOINTERS_BEFORE_COLLECTING, per_frame * len(frames.values)))
+        room = len(frames.values) + len(graph.nonemitting_states)
+        backpointers, bounds = paths = Paths(np.empty(room, BACKPOINTER), np.empty_like(starts))
         utterances = Utterances(*frames, graph.ends_for(len(starts) - 1))
         kernels.find_paths(
-            graph.layout.forward, self.scorer, self._search, self._records, self._indices,
-            utterances, LONG_FRAMES - 1, float(beams[0]), self.record_nodes, paths,
+            graph.layout.forward, self.scorer, self._search, self._backpointers, self._indices,
+            utterances, LONG_FRAMES - 1, float(beams[0]), self.trace_nodes, paths,
         )  # fmt: skip
         lengths = bounds[1:] - bounds[:-1]
         if lengths.all():
-            return Paths(records[: bounds[-1]], bounds)
+            return Paths(backpointers[: bounds[-1]], bounds)
         pieces: list[np.ndarray] = []
         done = 0
         for row in np.flatnonzero(lengths == 0).tolist():
             features, network = frames.values[starts[row] : starts[row + 1]], row % len(graph.ends)
             path = alone(features, network) if alone else self.best_path(features, beams, network)
-            pieces += records[done : bounds[row]], path
+            pieces += backpointers[done : bounds[row]], path
             lengths[row], done = len(path), bounds[row]
-        return Paths(np.concatenate([*pieces, records[done : bounds[-1]]]), run_starts(lengths))
+        return Paths(
+            np.concatenate([*pieces, backpointers[done : bounds[-1]]]), run_starts(lengths)
+        )
 
     def best_path(
         self, features: np.ndarray, beams: Sequence[float], network: int = 0
     ) -> np.ndarray:
-        """The records along the best path, under the first beam that one survives; or none."""
+        """The backpointers along the best path, under the first beam that one survives; or none."""
         for beam in beams:
             self.begin(beam, network)
             self.advance(features)
@@ -92,14 +97,14 @@ class Viterbi:
     def begin(self, beam: float, network: int = 0) -> None:
         self._start, self._final = self.graph.ends[network].tolist()
         self._beam = float(beam)
-        self._make_room(RECORDS_BEFORE_COLLECTING)
+        self._make_room(BACKPOINTERS_BEFORE_COLLECTING)
 
     def advance(self, features: np.ndarray) -> None:
         check_frames(self.scorer, features)
         while True:
             consumed = kernels.advance(
-                self.graph.layout.forward, self.scorer, self._search, self._records,
-                features, self._start, self._beam, self.record_nodes,
+                self.graph.layout.forward, self.scorer, self._search, self._backpointers,
+                features, self._start, self._beam, self.trace_nodes,
             )  # fmt: skip
             self._start = -1
             if consumed == len(features):
@@ -110,29 +115,37 @@ class Viterbi:
     def path(self, finished: bool = True) -> np.ndarray:
         """The best path that reaches the end, if any; or the best so far, wherever it is."""
         final = self._final if finished else -1
-        count = kernels.trace_back(self._search, self._records, final, self._indices)
-        return self._records.take(self._indices[:count][::-1])
+        count = kernels.trace_back(self._search, self._backpointers, final, self._indices)
+        return self._backpointers.take(self._indices[:count][::-1])
 
     @property
-    def records(self) -> np.ndarray:
-        """Those of the best path and of its rivals."""
-        return self._records[: self._search.status["records"][0]]
+    def backpointers(self) -> np.ndarray:
+        """Those of the best path and of its alternatives."""
+        return self._backpointers[: self._search.status["backpointers"][0]]
 
     def _collect(self) -> None:
-        records = self.records
-        self._indices[: len(records)] = self._keep_rivals and _are_near_best(records)
-        kernels.drop_dead_records(self._search, self._records, self._indices)
-        kept = self.records
-        if 2 * len(kept) > len(self._records) - self.graph.places:
-            self._make_room(2 * len(self._records))
-            self._records[: len(kept)] = kept
+        backpointers = self.backpointers
+        self._indices[: len(backpointers)] = self._keep_alternatives and _are_near_best(
+            backpointers
+        )
+        kernels.drop_dead_backpointers(self._search, self._backpointers, self._indices)
+        kept = self.backpointers
+        if 2 * len(kept) > len(self._backpointers) - self.graph.places:
+            self._make_room(2 * len(self._backpointers))
+            self._backpointers[: len(kept)] = kept
 
-    def _make_room(self, records: int) -> None:
-        if (size := records + 2 * self.graph.places) > len(self._records):
-            self._records, self._indices = np.empty(size, RECORD), np.empty(size, np.int32)
+    def _make_room(self, backpointers: int) -> None:
+        if (size := backpointers + 2 * self.graph.places) > len(self._backpointers):
+            self._backpointers, self._indices = (
+                np.empty(size, BACKPOINTER),
+                np.empty(size, np.int32),
+            )
 
 
-def _are_near_best(records: np.ndarray) -> np.ndarray:
-    first = np.flatnonzero(np.diff(records["time"], prepend=-1))
-    best = np.maximum.reduceat(records["score"], first)
-    return records["score"] > best.repeat(np.diff(first, append=len(records))) - RIVAL_MARGIN
+def _are_near_best(backpointers: np.ndarray) -> np.ndarray:
+    first = np.flatnonzero(np.diff(backpointers["time"], prepend=-1))
+    best = np.maximum.reduceat(backpointers["score"], first)
+    return (
+        backpointers["score"]
+        > best.repeat(np.diff(first, append=len(backpointers))) - ALTERNATIVE_MARGIN
+    )

@@ -59,13 +59,13 @@ def with_quiet_silence(
 def train_from_ends(
     models: ModelSet,
     recordings: Sequence[Ends],
-    spell: Callable[[WordNetwork], UnitGraph],
+    expand_words: Callable[[WordNetwork], UnitGraph],
     threads: int,
 ) -> ModelSet:
     # The first pass has no slack: it teaches the transitions the pace.
     for reach, slack, passes in (REACHES[0], 1.0, 1), *((r, PACE_SLACK, PASSES) for r in REACHES):
         excerpts = [
-            (spell(excerpt_network(each.words, len(x) / each.frames, slack, at_head)), x)
+            (expand_words(excerpt_network(each.words, len(x) / each.frames, slack, at_head)), x)
             for each in recordings
             for at_head, x in ((True, each.head[:reach]), (False, each.tail[-reach:]))
         ]

@@ -14,16 +14,16 @@ Sums = dict[str, np.ndarray]  # float64; what is absent is zero
 
 
 @dataclass
-class Tally:
+class PassStatistics:
     sums: Sums = field(default_factory=dict)  # by what they measure
     rows: dict[str, Any] = field(default_factory=dict)  # plain values, by utterance
     by_owner: Sums = field(default_factory=dict)  # by unit, or by speaker
     models: str = ""  # a digest of those that it was gathered with, where they could be mistaken
 
 
-def add_tallies(parts: Iterable[Tally]) -> Tally:
+def add_statistics(parts: Iterable[PassStatistics]) -> PassStatistics:
     """Add in the order given, which fixes the rounding. The parts' arrays are overwritten."""
-    total = Tally()
+    total = PassStatistics()
     for part in parts:
         total.rows |= part.rows
         for sums, more in (total.sums, part.sums), (total.by_owner, part.by_owner):
@@ -35,14 +35,14 @@ def add_tallies(parts: Iterable[Tally]) -> Tally:
     return total
 
 
-def save_tally(path: Path, tally: Tally) -> None:
-    tables = tally.sums, tally.by_owner
+def save_statistics(path: Path, stats: PassStatistics) -> None:
+    tables = stats.sums, stats.by_owner
     shapes = [{name: array.shape for name, array in sums.items()} for sums in tables]
     values = np.concatenate([np.zeros(0), *(a.ravel() for sums in tables for a in sums.values())])
-    write_arrays(path, {"values": values, "layout": pack_json([shapes, tally.rows, tally.models])})
+    write_arrays(path, {"values": values, "layout": pack_json([shapes, stats.rows, stats.models])})
 
 
-def load_tally(path: Path) -> Tally:
+def load_statistics(path: Path) -> PassStatistics:
     arrays = read_arrays(path)
     try:
         shapes, rows, models = unpack_json(arrays["layout"])
@@ -55,4 +55,4 @@ def load_tally(path: Path) -> Tally:
         )
     except (KeyError, ValueError, TypeError, AttributeError, OverflowError):
         raise damaged(path) from None
-    return Tally(sums, rows, by_owner, models)
+    return PassStatistics(sums, rows, by_owner, models)

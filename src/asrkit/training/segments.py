@@ -153,14 +153,14 @@ def _uniform_statistics(models: ModelSet, examples: _Examples) -> Statistics:
 def _viterbi_statistics(models: ModelSet, examples: _Examples) -> Statistics:
     searcher = Searcher(models)
     graph = searcher.expand(examples.units)
-    records, bounds = searcher.best_paths(graph, examples.frames, _EXACT, record_nodes=True)
+    backpointers, bounds = searcher.best_paths(graph, examples.frames, _EXACT, trace_nodes=True)
     examples.skip(dict.fromkeys(np.flatnonzero(np.diff(bounds) == 0).tolist(), NO_PATH))
     # Each path is its visits to states, and then its end.
-    is_visit = records["place"] < graph.nodes
-    stays = np.diff(records["time"])[is_visit[:-1]]
+    is_visit = backpointers["place"] < graph.nodes
+    stays = np.diff(backpointers["time"])[is_visit[:-1]]
     positions, total = (
-        np.repeat(records["place"][is_visit], stays),
-        records["score"][~is_visit].sum(),
+        np.repeat(backpointers["place"][is_visit], stays),
+        backpointers["score"][~is_visit].sum(),
     )
     return _counted_statistics(models, examples, positions, total, by_clustering=False)
 

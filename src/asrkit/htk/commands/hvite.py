@@ -10,9 +10,9 @@ from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.features.frames import Frames
 from asrkit.formats.htk.dictionary import read_dictionary
 from asrkit.formats.htk.features import Features
-from asrkit.graph.networks import spell_transcripts
+from asrkit.graph.networks import expand_transcripts
 from asrkit.graph.states import Scales, StateGraph
-from asrkit.graph.units import UnitGraph, spell
+from asrkit.graph.units import UnitGraph, expand_words
 from asrkit.htk.arguments import (
     FORMAT_FLAGS,
     LABEL_FLAGS,
@@ -31,7 +31,7 @@ from asrkit.htk.model_files import load_listed_models
 from asrkit.htk.path_labels import LabelStyle, PathLabels
 from asrkit.htk.training_flags import BEAM_FLAG, beams
 from asrkit.htk.transcriptions import write_transcriptions
-from asrkit.search.paths import with_unit_marks
+from asrkit.search.paths import with_unit_olabels
 from asrkit.search.searcher import Searcher
 from asrkit.training.chunks import CHUNK_FRAMES
 
@@ -136,19 +136,19 @@ class _Job:
 
     def _align(self, chunk: range, loaded: list[Features]) -> list[Found]:
         transcripts = self.transcripts[chunk.start : chunk.stop]
-        units = spell_transcripts(transcripts, self.lexicon, boundary=self.arguments["b"])
+        units = expand_transcripts(transcripts, self.lexicon, boundary=self.arguments["b"])
         graph = self._expand(units)
         return self._search(graph, loaded)
 
     def _recogniser(self) -> Callable[[range, list[Features]], list[Found]]:
-        graph = self._expand(spell(self.network, self.lexicon))
+        graph = self._expand(expand_words(self.network, self.lexicon))
         return lambda _, loaded: self._search(graph, loaded)
 
     def _expand(self, units: UnitGraph) -> StateGraph:
         arguments = self.arguments
         units = self.contexts.apply(units, arguments.positional[1])
         if arguments["m"] or arguments["f"] or arguments.trace:
-            units = with_unit_marks(units)
+            units = with_unit_olabels(units)
         return self.searcher.expand(units, Scales(arguments["s"], arguments["r"], arguments["p"]))
 
     def _search(self, graph: StateGraph, loaded: list[Features]) -> list[Found]:

@@ -1,17 +1,17 @@
-"""The recipe `auto`: two designs are built up, adapted to speakers, and listen together."""
+"""The recipe `auto`: two systems are trained, adapted to speakers, and combined."""
 
 from typing import NamedTuple
 
 from asrkit.pipeline.jobs import Job
 from asrkit.pipeline.recipes.builder import OPTIONAL_SILENCE, Builder, Step
 from asrkit.pipeline.recipes.choosing import (
-    Team,
+    Combination,
     best_size,
     decide,
     finish,
     picked,
-    picked_team,
-    try_out,
+    picked_combination,
+    score_on_dev,
     tune,
 )
 from asrkit.pipeline.stages.options import DurationOptions, LdaOptions
@@ -22,7 +22,7 @@ SECONDS_FOR_LDA = 1200  # with less, it seldom beats derivatives
 LEAST_SECONDS_FOR_LDA = 60  # with less, it cannot be estimated
 MANY_SPEAKERS = 10
 _START_SIZE = 4  # Gaussians a state
-_LEAST_ADAPTED_RUNG = 2
+_FIRST_SAT_SIZE = 2
 
 
 class Design(NamedTuple):
@@ -35,44 +35,48 @@ def auto(build: Builder) -> Job:
     adapt = build.settings.auto.adapt and build.snapshot.training_speakers > 1
     # A large model would learn the voices of a few speakers, so then it must prove its worth.
     size_rule: Rule = "fewest" if 0 < build.snapshot.training_speakers < MANY_SPEAKERS else "last"
-    for role, design in zip(("main", "partner"), _designs(build), strict=False):
+    for role, design in zip(("main", "secondary"), _designs(build), strict=False):
         start = design.start._replace(speeds=(1.0, *build.settings.auto.speeds))
-        rungs = _ladder(build, build.passes(start, 2), _larger_sizes(build))
+        schedule = _schedule(build, build.passes(start, 2), _larger_sizes(build))
         question = "size" if role == "main" else "partner-size"
-        systems[role], size = best_size(build, rungs, design.title, question, size_rule)
+        systems[role], size = best_size(build, schedule, design.title, question, size_rule)
         if adapt:
             systems[f"{role}_adapted"] = picked(size, _adapted(build, design.start))
-    return finish(build, _best_team(build, systems) if build.has_dev else Team(systems))
+    return finish(
+        build, _best_combination(build, systems) if build.has_dev else Combination(systems)
+    )
 
 
-def _best_team(build: Builder, systems: dict[str, Step]) -> Team:
-    """A partner stays unless it clearly does harm; adaptation, unless it does any."""
+def _best_combination(build: Builder, systems: dict[str, Step]) -> Combination:
+    """A secondary system stays unless it clearly does harm; adaptation, unless it does any."""
 
-    def team(*roles: str) -> Team:
-        return Team({role: systems[role] for role in roles if role in systems})
+    def combination(*roles: str) -> Combination:
+        return Combination({role: systems[role] for role in roles if role in systems})
 
-    unadapted = team("main")._replace(scores=systems["main"].scores)
-    adapted = team("main", "main_adapted")
-    if "partner" in systems:
-        both = try_out(build, team("main", "partner"), "trials/combined", "both together")
+    unadapted = combination("main")._replace(scores=systems["main"].scores)
+    adapted = combination("main", "main_adapted")
+    if "secondary" in systems:
+        both = score_on_dev(
+            build, combination("main", "secondary"), "trials/combined", "both together"
+        )
         decision = decide(build, "combination", "last", [unadapted, both])
-        unadapted = picked_team(decision, [unadapted, both])
-        adapted = picked_team(decision, [adapted, Team(systems)])
+        unadapted = picked_combination(decision, [unadapted, both])
+        adapted = picked_combination(decision, [adapted, Combination(systems)])
     if "main_adapted" not in systems:
         return unadapted
-    rivals = [try_out(build, adapted, "trials/adapted", "adapted to speakers"), unadapted]
-    return picked_team(decide(build, "adaptation", "fewest", rivals), rivals)
+    candidates = [score_on_dev(build, adapted, "trials/adapted", "adapted to speakers"), unadapted]
+    return picked_combination(decide(build, "adaptation", "fewest", candidates), candidates)
 
 
 def _designs(build: Builder) -> list[Design]:
-    """The main one and its partner, which differ in their units, or else in their front ends."""
+    """Return the main design and the secondary one, with other units or another front end."""
     ranked = [_front_ends(build, units) for units in _units_to_try(build)]
     designs = ranked[0] if len(ranked) == 1 else [own[0] for own in ranked]
     return designs if build.settings.auto.combine else designs[:1]
 
 
 def _front_ends(build: Builder, units: str) -> list[Design]:
-    """The better first: by dev data where that may tell, and else by the amount of speech."""
+    """Rank the front ends by dev data where that may tell, and else by the amount of speech."""
     base, seconds = _FAMILIES[units](build), build.snapshot.training_seconds
     starts = {"derivatives": base}
     if build.settings.auto.splice and seconds >= LEAST_SECONDS_FOR_LDA:
@@ -94,7 +98,7 @@ def _front_ends(build: Builder, units: str) -> list[Design]:
 
 
 def _units_to_try(build: Builder) -> list[str]:
-    """Phones come first, since they can spell any word."""
+    """Phones come first, since any word can be made of them."""
     corpus, wanted = build.snapshot, build.settings.auto.units
     if wanted != "best":
         return [wanted]
@@ -106,7 +110,7 @@ def _units_to_try(build: Builder) -> list[str]:
 
 
 def _bootstrapped(build: Builder, name: str, whole_words: bool) -> Step:
-    """Good enough to align the data."""
+    """Plan a first model, which is good enough to align the data."""
     prototypes = build.prototypes(name, "utterance", whole_words=whole_words, **OPTIONAL_SILENCE)
     flat = build.step("flat_start", prototypes, refit=False)
     step = build.passes(flat, build.settings.training.passes, refit=False)
@@ -152,22 +156,22 @@ def _larger_sizes(build: Builder) -> list[int]:
     return [size for size in build.settings.training.mixtures if size > _START_SIZE]
 
 
-def _ladder(build: Builder, step: Step, sizes: list[int], splits_made: int = 0) -> list[Step]:
+def _schedule(build: Builder, step: Step, sizes: list[int], splits_made: int = 0) -> list[Step]:
     return [step, *build.grow(step, sizes, splits_made)] if sizes else [step]
 
 
 def _adapted(build: Builder, step: Step) -> list[Step]:
-    """One for each rung of the independent system's ladder.
+    """Plan speaker-adaptive training (SAT) for each size of the independent system.
 
     With few speakers that one stays small. This one need not, since their voices are removed.
     For the same reason it has no use for copies at other speeds.
     """
-    rungs, sizes = [_with_transforms(build, step)], _larger_sizes(build)
+    schedule, sizes = [_with_transforms(build, step)], _larger_sizes(build)
     if sizes:  # a better model gives better transforms
-        grown = _with_transforms(build, *build.grow(rungs[0], sizes[:1]))
-        rungs += _ladder(build, grown, sizes[1:], splits_made=1)
-    least = min(_LEAST_ADAPTED_RUNG, len(rungs) - 1)
-    settled = [build.passes(rung, 2) for rung in rungs[least:]]
+        grown = _with_transforms(build, *build.grow(schedule[0], sizes[:1]))
+        schedule += _schedule(build, grown, sizes[1:], splits_made=1)
+    least = min(_FIRST_SAT_SIZE, len(schedule) - 1)
+    settled = [build.passes(sized, 2) for sized in schedule[least:]]
     return settled[:1] * least + settled
 
 

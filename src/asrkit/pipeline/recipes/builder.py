@@ -27,7 +27,7 @@ from asrkit.pipeline.stages.options import (
 SCATTERED = frozenset(
     {"reestimate", "realign", "tie", "lda", "mllt", "adapt", "decode", "audit", "align"}
 )
-# A spelling in which `sil` may stand before and after any word, and there is no `sp`.
+# A word expansion in which `sil` may stand before and after any word, and there is no `sp`.
 OPTIONAL_SILENCE: dict[str, Any] = {
     "pause": "sil",
     "pause_probability": 0.5,
@@ -124,13 +124,13 @@ class Builder:
         )
 
     def prototypes(
-        self, name: str, normalisation: Literal["none", "utterance"] = "none", **spelling: Any
+        self, name: str, cmvn: Literal["none", "utterance"] = "none", **expansion: Any
     ) -> Step:
         if self.snapshot.is_mostly_long:
             # A few ends cannot train `sil`, so it also stands for the pauses between words.
-            spelling = {"pause": "sil", "pause_probability": 0.5} | spelling
+            expansion = {"pause": "sil", "pause_probability": 0.5} | expansion
         settings = PrototypeOptions(
-            self.settings.features, self.snapshot.rate, normalisation, spelling,
+            self.settings.features, self.snapshot.rate, cmvn, expansion,
             **self.settings.models.model_dump(),
         )  # fmt: skip
         job = self.add("prototypes", name, {"labels": self.labels}, settings)
@@ -202,11 +202,11 @@ class Builder:
 
     def grow(self, parent: Step, mixtures: list[int], splits_made: int = 0) -> list[Step]:
         """A system of each size. `splits_made` says where `passes_after_split` goes on."""
-        rungs, passes = [], self.settings.training.passes_after_split
+        schedule, passes = [], self.settings.training.passes_after_split
         for index, size in enumerate(mixtures, splits_made):
             parent = self.split(parent, size, passes[min(index, len(passes) - 1)])
-            rungs.append(parent)
-        return rungs or [parent]
+            schedule.append(parent)
+        return schedule or [parent]
 
     def tasks(self) -> list[Source]:
         """A bigram is of the text that its lane trains on. Other tasks are the same in all."""

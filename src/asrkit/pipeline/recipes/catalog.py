@@ -10,16 +10,16 @@ from asrkit.pipeline.stages.options import Options
 
 
 def connected(build: Builder) -> Job:
-    rungs = build.grow(_monophones(build), build.settings.training.mixtures)
-    return finish_with_best(build, rungs, "connected")
+    schedule = build.grow(_monophones(build), build.settings.training.mixtures)
+    return finish_with_best(build, schedule, "connected")
 
 
 def isolated(build: Builder) -> Job:
     step = build.step("initialise", build.prototypes("prototypes", **OPTIONAL_SILENCE))
     for _ in range(build.settings.training.passes):
         step = build.step("converge", step)
-    rungs = build.grow(step, build.settings.training.mixtures)
-    return finish_with_best(build, rungs, "isolated")
+    schedule = build.grow(step, build.settings.training.mixtures)
+    return finish_with_best(build, schedule, "isolated")
 
 
 def triphone(build: Builder) -> Job:
@@ -29,8 +29,8 @@ def triphone(build: Builder) -> Job:
     monophones = build.passes(step._replace(labels=labels.output("transcripts")), 2, refit=False)
     step = build.step("clone", monophones, Options, refit=False, more={"labels": monophones.labels})
     step = build.tie(build.passes(step, 2, refit=False), monophones, "inside_words")
-    rungs = build.grow(build.passes(step, 2), build.settings.training.mixtures)
-    return finish_with_best(build, rungs, "tied triphones")
+    schedule = build.grow(build.passes(step, 2), build.settings.training.mixtures)
+    return finish_with_best(build, schedule, "tied triphones")
 
 
 def _monophones(build: Builder) -> Step:

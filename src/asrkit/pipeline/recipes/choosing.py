@@ -1,4 +1,4 @@
-"""The steps of a recipe that listen to dev data, and those that follow from the choice."""
+"""The steps of a recipe that choose on dev data, and those that follow from the choice."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,8 +8,8 @@ from asrkit.pipeline.jobs import (
     ALIGNMENTS,
     MODEL_STAGES,
     Job,
-    Ladder,
     Lineage,
+    MixtureSchedule,
     Output,
     Picked,
     Source,
@@ -25,23 +25,25 @@ from asrkit.pipeline.stages.options import (
 from asrkit.scoring.selection import Rule
 
 
-class Team(NamedTuple):
-    """The systems of a recognizer, by the roles that `stages.members` knows."""
+class Combination(NamedTuple):
+    """The systems of a recognizer, by the roles that `evaluate.members` knows."""
 
     systems: dict[str, Step]
     scores: Source | None = None  # on dev, of them all together
 
 
 def tune(build: Builder, step: Step, title: str) -> Step:
-    """The step with its scores on dev, which hold its best weights."""
+    """Return the step with its scores on dev, which hold its best weights."""
     if not build.has_dev:
         return step
-    return step._replace(scores=try_out(build, Team({"main": step}), step.name, title).scores)
+    return step._replace(
+        scores=score_on_dev(build, Combination({"main": step}), step.name, title).scores
+    )
 
 
-def try_out(build: Builder, team: Team, name: str, title: str) -> Team:
+def score_on_dev(build: Builder, combination: Combination, name: str, title: str) -> Combination:
     lanes = slice(build.dev_lanes)
-    inputs = _roles(team, lanes)
+    inputs = _roles(combination, lanes)
     inputs |= {
         "tasks": build.tasks()[lanes],
         "references": build.files["dev.json"],
@@ -50,26 +52,30 @@ def try_out(build: Builder, team: Team, name: str, title: str) -> Team:
     decoding = build.settings.decoding.model_dump()
     settings = TuneOptions(**decoding, title=title, folds=build.snapshot.folds)
     archives = build.archives("train" if build.snapshot.folds else "dev")
-    return team._replace(
+    return combination._replace(
         scores=build.add("tune", name, inputs, settings, archives).output("scores")
     )
 
 
-def _roles(team: Team, lanes: slice) -> dict[str, Source]:
-    inputs: dict[str, Source] = {role: step.systems[lanes] for role, step in team.systems.items()}
-    return inputs | {f"{role}_scores": s.scores for role, s in team.systems.items() if s.scores}
+def _roles(combination: Combination, lanes: slice) -> dict[str, Source]:
+    inputs: dict[str, Source] = {
+        role: step.systems[lanes] for role, step in combination.systems.items()
+    }
+    return inputs | {
+        f"{role}_scores": s.scores for role, s in combination.systems.items() if s.scores
+    }
 
 
 def decide(
     build: Builder,
     question: str,
     rule: Rule,
-    candidates: Sequence[Step | Team],
-    ladder: bool = False,
+    candidates: Sequence[Step | Combination],
+    stepwise: bool = False,
 ) -> Output:
-    """On a `ladder`, each candidate is built only if growing still helps."""
+    """With `stepwise`, each candidate is built only if growing still helps."""
     scores: list[Any] = [each.scores for each in candidates]
-    inputs: dict[str, Source] = {"scores": Ladder(scores) if ladder else scores}
+    inputs: dict[str, Source] = {"scores": MixtureSchedule(scores) if stepwise else scores}
     settings = DecideOptions(question, rule)
     return build.add("decide", f"decisions/{question}", inputs, settings).output("decision")
 
@@ -87,43 +93,48 @@ def picked(decision: Output | None, options: Sequence[Step | None]) -> Step:
     return last._replace(systems=systems, scores=scores if last.scores else None)
 
 
-def picked_team(decision: Output, teams: Sequence[Team]) -> Team:
-    roles = dict.fromkeys(role for team in teams for role in team.systems)
-    systems = {role: picked(decision, [team.systems.get(role) for team in teams]) for role in roles}
-    return Team(systems, Picked(decision, [team.scores or [] for team in teams]))
+def picked_combination(decision: Output, combinations: Sequence[Combination]) -> Combination:
+    roles = dict.fromkeys(role for combination in combinations for role in combination.systems)
+    systems = {
+        role: picked(decision, [combination.systems.get(role) for combination in combinations])
+        for role in roles
+    }
+    return Combination(
+        systems, Picked(decision, [combination.scores or [] for combination in combinations])
+    )
 
 
 def best_size(
-    build: Builder, rungs: list[Step], title: str, question: str = "size", rule: Rule = "last"
+    build: Builder, schedule: list[Step], title: str, question: str = "size", rule: Rule = "last"
 ) -> tuple[Step, Output | None]:
-    """And the decision, if there is one. With no dev data or no search, the last is taken."""
+    """Return the best size and the decision for it; with no dev data or search, the last size."""
     if not (build.has_dev and build.settings.training.search):
-        return tune(build, rungs[-1], title), None
-    tuned = [tune(build, rung, title) for rung in rungs]
-    decision = decide(build, question, rule, tuned, ladder=True)
+        return tune(build, schedule[-1], title), None
+    tuned = [tune(build, sized, title) for sized in schedule]
+    decision = decide(build, question, rule, tuned, stepwise=True)
     return picked(decision, tuned), decision
 
 
-def finish_with_best(build: Builder, rungs: list[Step], title: str) -> Job:
-    step, _ = best_size(build, rungs, title)
-    return finish(build, Team({"main": step}, step.scores))
+def finish_with_best(build: Builder, schedule: list[Step], title: str) -> Job:
+    step, _ = best_size(build, schedule, title)
+    return finish(build, Combination({"main": step}, step.scores))
 
 
-def finish(build: Builder, team: Team) -> Job:
+def finish(build: Builder, combination: Combination) -> Job:
     """The final model, its score on the test set, and the summary."""
-    inputs = _roles(team, slice(-1, None))
+    inputs = _roles(combination, slice(-1, None))
     inputs["task"] = build.tasks()[-1]
     if lexicon := build.files.get("copies/lexicon"):
         inputs["lexicon"] = build.add("lexicon", "lexicon", {"given": lexicon}).output("lexicon")
     decoding = DecodingOptions(**build.settings.decoding.model_dump())
     model = build.add("final", "", inputs, decoding).output("checksums")
     results: dict[str, Source] = {
-        "doubts": _audit(build, team.systems["main"], model),
+        "doubts": _audit(build, combination.systems["main"], model),
         "model": model,
         "passes": Lineage(model, MODEL_STAGES, "record"),
         "trials": Lineage(model, ("tune",), "scores"),
         "decisions": Lineage(model, ("decide",), "decision"),
-        "dev": team.scores or [],
+        "dev": combination.scores or [],
     }
     if "test.json" in build.files:
         decoded = build.add("decode", "test", {"model": model}, archives=build.archives("test"))

@@ -1,7 +1,7 @@
 """Reading the features once, on threads or in a job for each archive, with the same result.
 
-A stage's `measurer(call)` returns a `Measurer`. Tallies are added within each archive, and then
-archive by archive, so the rounding never varies.
+A stage's `chunk_accumulator(call)` returns a `ChunkAccumulator`. Statistics are added within each
+archive, and then archive by archive, so the rounding never varies.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,24 +15,26 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.memory import remembered
 from asrkit.pipeline.stages.training_text import Rows
 from asrkit.progress import Progress
-from asrkit.training.pass_statistics import Tally, add_tallies, load_tally
+from asrkit.training.pass_statistics import PassStatistics, add_statistics, load_statistics
 
 _GROWTH_OF_AN_INDEX = 4  # from its file to its chunks in memory
 
 
-class Measurer(NamedTuple):
-    measure: Callable[[Chunk], Tally]
+class ChunkAccumulator(NamedTuple):
+    accumulate: Callable[[Chunk], PassStatistics]
     wanted: Rows | None = None  # None for all
 
 
-def gather(call: Call, measurer: Measurer) -> Tally:
+def gather(call: Call, chunk_accumulator: ChunkAccumulator) -> PassStatistics:
     if "parts" in call.inputs:
-        return add_tallies(map(load_tally, call.inputs["parts"]))
+        return add_statistics(map(load_statistics, call.inputs["parts"]))
     measured = map_chunks(
-        call, lambda chunk: (chunk.archive, measurer.measure(chunk)), measurer.wanted
+        call,
+        lambda chunk: (chunk.archive, chunk_accumulator.accumulate(chunk)),
+        chunk_accumulator.wanted,
     )
     by_archive = groupby(measured, key=lambda pair: pair[0])
-    return add_tallies(add_tallies(tally for _, tally in pairs) for _, pairs in by_archive)
+    return add_statistics(add_statistics(stats for _, stats in pairs) for _, pairs in by_archive)
 
 
 def chunks_of(call: Call, wanted: Rows | None) -> list[Chunk]:

@@ -28,8 +28,8 @@ class FeatureOptions(Options):
 class PrototypeOptions(Options):
     features: FeatureSettings
     rate: float
-    normalisation: Literal["none", "utterance"]
-    spelling: dict[str, Any]  # what differs from the defaults of `Spelling`
+    cmvn: Literal["none", "utterance"]
+    expansion: dict[str, Any]  # what differs from the defaults of `WordExpansion`
     word_states: int
     phone_states: int
     silence_states: int

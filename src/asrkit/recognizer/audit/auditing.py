@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit.acoustic.gmm.packing import pack_gaussians
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.dictionary import Lexicon
@@ -40,11 +40,13 @@ class Auditor:
     utterance stood `copies` times.
     """
 
-    def __init__(self, system: System, rivals: Lexicon, counts: np.ndarray, copies: int) -> None:
-        self._system, self._counts, self._copies = system, counts, copies
-        small = replace(system, models=merged_mixtures(system.models))
-        self._screen = TranscriptChecker(small, rivals, SCREENING_BEAM)
-        self._judge = TranscriptChecker(system, rivals)
+    def __init__(
+        self, acoustic_model: AcousticModel, loop_words: Lexicon, counts: np.ndarray, copies: int
+    ) -> None:
+        self._acoustic_model, self._counts, self._copies = acoustic_model, counts, copies
+        small = replace(acoustic_model, models=merged_mixtures(acoustic_model.models))
+        self._screen = TranscriptChecker(small, loop_words, SCREENING_BEAM)
+        self._judge = TranscriptChecker(acoustic_model, loop_words)
 
     def doubts(
         self,
@@ -55,7 +57,7 @@ class Auditor:
         trained_on: bool,
     ) -> dict[int, str]:
         """Says why each of the transcripts that look wrong does, by its place in the batch."""
-        frames = self._system.front_end.apply(batch)
+        frames = self._acoustic_model.front_end.apply(batch)
         candidates = self._screened(frames, transcripts, lexicon, timelines)
         doubts = {}
         for rows in _folds(candidates, transcripts):
@@ -76,7 +78,7 @@ class Auditor:
         timelines: Sequence[Timeline],
     ) -> list[int]:
         """Returns the rows that stand out; or all, where no model is smaller than the whole."""
-        if len(self._counts) == self._system.models.state_count:
+        if len(self._counts) == self._acoustic_model.models.state_count:
             return list(range(len(transcripts)))
         return [
             row
@@ -86,12 +88,12 @@ class Auditor:
 
     def _without(self, frames: Frames, transcripts: Sentences, lexicon: Lexicon) -> Gaussians:
         decoder = self._judge.decoder
-        graph = decoder.expand(decoder.spell(transcripts, lexicon).without_marks())
+        graph = decoder.expand(decoder.expand_words(transcripts, lexicon).without_olabels())
         beams = *ALIGNMENT_BEAMS, math.inf
         posteriors = compute_posteriors(graph, decoder.gaussians, frames, beams)
         times = min(self._copies, MOST_LEFT_OUT * self._counts.sum() / max(len(frames.values), 1))
         own = (times * x for x in decoder.accumulator.moments(graph, posteriors, frames))
-        return pack_gaussians(leaving_out(self._system.models, self._counts, *own))
+        return pack_gaussians(leaving_out(self._acoustic_model.models, self._counts, *own))
 
 
 def _is_unconfirmed(forced: Hypothesis, free: Hypothesis) -> bool:

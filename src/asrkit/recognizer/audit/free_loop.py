@@ -7,13 +7,13 @@ from itertools import chain, islice, pairwise
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.graph.networks import word_choice
 from asrkit.graph.word_expansion import BOUNDARY
-from asrkit.recognizer.decoder import Task
+from asrkit.recognizer.decoder import DecodingNetwork
 from asrkit.recognizer.networks import spoken_words
 
 FIRST_WORDS, SHORT_WORDS = 100, 200
 
 
-def rival_task(lexicon: Lexicon) -> Task:
+def free_loop_network(lexicon: Lexicon) -> DecodingNetwork:
     """Returns a loop over silence and words of the lexicon: its first ones, and short ones.
 
     The first are the commonest where a model was trained here, but most lexicons are alphabetical.
@@ -22,7 +22,9 @@ def rival_task(lexicon: Lexicon) -> Task:
     words = list(spoken)
     if len(words) > FIRST_WORDS + SHORT_WORDS:
         words[FIRST_WORDS:] = _shortest(dict(islice(spoken.items(), FIRST_WORDS, None)))
-    return Task(word_choice([*words, BOUNDARY], repeated=True), {w: spoken[w] for w in words})
+    return DecodingNetwork(
+        word_choice([*words, BOUNDARY], repeated=True), {w: spoken[w] for w in words}
+    )
 
 
 def _shortest(lexicon: Lexicon) -> list[str]:

@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.kernels.scorer import Scorer
-from asrkit.recognizer.audit.free_loop import rival_task
+from asrkit.recognizer.audit.free_loop import free_loop_network
 from asrkit.recognizer.decoder import Decoder, Weights
 from asrkit.search.hypothesis import Hypothesis
 
-RIVAL_BEAM = 120.0
+FREE_LOOP_BEAM = 120.0
 WORD_COST = 40.0  # on both paths, so that noises do not become words
 LONGEST_UNIT_SECONDS = 2.0
 MOST_PLACES = 5
@@ -55,11 +55,15 @@ MARGIN = Margin(60.0, 1.0)
 class TranscriptChecker:
     """`lexicon` has the words for the free loop, the commonest first. Threads may share it."""
 
-    def __init__(self, system: System, lexicon: Lexicon, beam: float = RIVAL_BEAM) -> None:
+    def __init__(
+        self, acoustic_model: AcousticModel, lexicon: Lexicon, beam: float = FREE_LOOP_BEAM
+    ) -> None:
         # A take that was trimmed to its words is not wrong for lacking silence.
-        spelling = replace(system.spelling, optional_boundary=True)
-        self.decoder = Decoder(replace(system, spelling=spelling), rival_task(lexicon), beam)
-        self._front_end = system.front_end
+        expansion = replace(acoustic_model.expansion, optional_boundary=True)
+        self.decoder = Decoder(
+            replace(acoustic_model, expansion=expansion), free_loop_network(lexicon), beam
+        )
+        self._front_end = acoustic_model.front_end
 
     def doubts(
         self,
@@ -79,7 +83,7 @@ class TranscriptChecker:
         lexicon: Lexicon,
         scorer: Scorer | None = None,
     ) -> list[tuple[Hypothesis, Hypothesis]]:
-        """Returns each utterance's forced path and free path. `scorer` replaces the system's."""
+        """Return each utterance's forced path and free path. `scorer` replaces the Gaussians."""
         forced = self.decoder.align(frames, transcripts, lexicon, True, scorer)
         free = self.decoder.recognise(frames, Weights(-WORD_COST), scorer=scorer)
         return list(zip(forced, free, strict=True))
@@ -112,9 +116,9 @@ def disputed(forced: Hypothesis, free: Hypothesis) -> Iterator[Stretch]:
     """Yields the stretches in which the paths have different words."""
     joins = sorted({0} | ({word.end for word in forced} & {word.end for word in free}))
     parts = zip(pairwise(joins), _cut(forced, joins), _cut(free, joins), strict=True)
-    for (start, end), own, rival in parts:
-        if (written := own.printed) != (heard := rival.printed):
-            lead = rival.score - own.score
+    for (start, end), own, looped in parts:
+        if (written := own.printed) != (heard := looped.printed):
+            lead = looped.score - own.score
             yield Stretch(start, end, written, heard, lead + WORD_COST * len(written))
 
 

@@ -5,9 +5,9 @@ from asrkit.lexicon.lookup import lexicon_from_json
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.options import TaskOptions
 from asrkit.pipeline.stages.transcripts import read_transcripts
-from asrkit.recognizer.decoder import Task
-from asrkit.recognizer.model_folder import save_task
-from asrkit.recognizer.networks import task_network
+from asrkit.recognizer.decoder import DecodingNetwork
+from asrkit.recognizer.model_folder import save_decoding_network
+from asrkit.recognizer.networks import make_word_network
 
 
 def run(call: Call[TaskOptions]) -> str:
@@ -18,5 +18,8 @@ def run(call: Call[TaskOptions]) -> str:
     if kind == "bigram":
         rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
         text = [row.words for row in rows.values()]
-    save_task(call.outputs["task"], Task(task_network(kind, source, lexicon, text), lexicon))
+    save_decoding_network(
+        call.outputs["task"],
+        DecodingNetwork(make_word_network(kind, source, lexicon, text), lexicon),
+    )
     return f"{kind} over {len(lexicon):,} words"

@@ -8,7 +8,7 @@ from asrkit.formats.htk.mlf import write_mlf
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate.audit import sayable
-from asrkit.pipeline.stages.gathering import Measurer, Tally, gather
+from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.recognizer.model_folder import load_model
 from asrkit.recognizer.results import Phone, Word, timed_words
@@ -19,7 +19,7 @@ _NO_PATH = "the words do not fit the audio"
 
 def run(call: Call) -> str:
     """Each row is an utterance's words and phones, or the reason why it has none."""
-    rows = dict(sorted(gather(call, measurer(call)).rows.items()))
+    rows = dict(sorted(gather(call, chunk_accumulator(call)).rows.items()))
     failed = {name: row for name, row in rows.items() if isinstance(row, str)}
     for level in "words", "phones":
         entries = (
@@ -33,10 +33,10 @@ def run(call: Call) -> str:
     return f"{len(rows) - len(failed):,} of {len(rows):,} utterances{listed}"
 
 
-def measurer(call: Call) -> Measurer:
+def chunk_accumulator(call: Call) -> ChunkAccumulator:
     folder = call.input("model").with_name("final")
     recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
-    front_end = recognizer.system.front_end
+    front_end = recognizer.acoustic_model.front_end
     others = {
         name: words
         for path in call.inputs["references"]
@@ -44,25 +44,25 @@ def measurer(call: Call) -> Measurer:
         if name not in transcripts.rows
     }
     found = sayable(recognizer, folder, {word for words in others.values() for word in words})
-    lexicon = found | speakable(recognizer.system, transcripts.lexicon)
+    lexicon = found | speakable(recognizer.acoustic_model, transcripts.lexicon)
 
-    def measure(chunk: Chunk) -> Tally:
+    def accumulate(chunk: Chunk) -> PassStatistics:
         said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
         known = [[word for word in words if word in lexicon] for words in said]
-        paths, tally = recognizer.align(chunk.read(), known, lexicon), Tally()
+        paths, stats = recognizer.align(chunk.read(), known, lexicon), PassStatistics()
         timelines = chunk.timelines(front_end)
         for name, words, path, timeline in zip(chunk.ids, said, paths, timelines, strict=True):
             timed = timed_words(path, timeline)
             if unknown := [word for word in words if word not in lexicon]:
-                tally.rows[name] = f"the model cannot say {' '.join(unknown)}"
+                stats.rows[name] = f"the model cannot say {' '.join(unknown)}"
             elif path is None and words:
-                tally.rows[name] = _NO_PATH
+                stats.rows[name] = _NO_PATH
             else:
                 phones = [phone for word in timed for phone in word.phones]
-                tally.rows[name] = {"words": _in_ticks(timed), "phones": _in_ticks(phones)}
-        return tally
+                stats.rows[name] = {"words": _in_ticks(timed), "phones": _in_ticks(phones)}
+        return stats
 
-    return Measurer(measure)
+    return ChunkAccumulator(accumulate)
 
 
 def _in_ticks(spans: Sequence[Word | Phone]) -> list[tuple[str, int, int]]:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.acoustic.model import System, load_system
+from asrkit.acoustic.model import AcousticModel, load_acoustic_model
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer, Tally, gather
+from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.options import AuditOptions
 from asrkit.pipeline.stages.training_text import Transcripts
 from asrkit.pipeline.stages.transcripts import read_transcripts
@@ -22,30 +22,30 @@ from asrkit.recognizer.vocabulary import Vocabulary, speakable
 
 
 def run(call: Call[AuditOptions]) -> str:
-    tally = gather(call, measurer(call))
-    doubts = dict(sorted(tally.rows.items()))
+    stats = gather(call, chunk_accumulator(call))
+    doubts = dict(sorted(stats.rows.items()))
     write_json(call.outputs["doubts"], doubts)
-    examined, unknown = map(int, tally.sums["utterances"])
+    examined, unknown = map(int, stats.sums["utterances"])
     line = f"{len(doubts):,} of {examined:,} transcripts look wrong"
     if unknown:
         line += f"; {unknown:,} more, in dev, cannot be examined for words that the model lacks"
     return line
 
 
-def measurer(call: Call[AuditOptions]) -> Measurer:
+def chunk_accumulator(call: Call[AuditOptions]) -> ChunkAccumulator:
     folder = call.input("model").with_name("final")
     recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
     references = read_json(call.input("references")) if call.inputs.get("references") else {}
     dev = {name: words for name, (words, _) in references.items()}
     dev_lexicon = sayable(recognizer, folder, {*chain.from_iterable(dev.values())})
-    counts = load_system(call.input("main")).counts
+    counts = load_acoustic_model(call.input("main")).counts
     if counts is None:
-        counts = _marked_frames(recognizer.system, transcripts)
+        counts = _marked_frames(recognizer.acoustic_model, transcripts)
     auditor = Auditor(
-        recognizer.system, _commonest_first(transcripts), counts, call.settings.copies
+        recognizer.acoustic_model, _commonest_first(transcripts), counts, call.settings.copies
     )
 
-    def measure(chunk: Chunk) -> Tally:
+    def accumulate(chunk: Chunk) -> PassStatistics:
         if trained := chunk.ids[0] not in dev:  # an archive is of one split
             known, lexicon = chunk, transcripts.lexicon
             said = [*map(transcripts.words, chunk.ids)]
@@ -53,19 +53,21 @@ def measurer(call: Call[AuditOptions]) -> Measurer:
             usable = [all(word in dev_lexicon for word in dev[name]) for name in chunk.ids]
             known, lexicon = Chunk(chunk.archive, chunk.rows[usable]), dev_lexicon
             said = [dev[name] for name in known.ids]
-        timelines = known.timelines(recognizer.system.front_end)
+        timelines = known.timelines(recognizer.acoustic_model.front_end)
         doubts = auditor.doubts(known.read(), said, lexicon, timelines, trained) if said else {}
         sums = {"utterances": np.array([len(said), len(chunk.ids) - len(said)], np.float64)}
-        return Tally(sums, {known.ids[row]: why for row, why in doubts.items()})
+        return PassStatistics(sums, {known.ids[row]: why for row, why in doubts.items()})
 
-    return Measurer(measure)
+    return ChunkAccumulator(accumulate)
 
 
 def sayable(recognizer: Recognizer, folder: Path, words: set[str]) -> Lexicon:
     """The pronunciations that the model in `folder` has for words from outside its training."""
     whole = folder / LEXICON
-    vocabulary = Vocabulary(recognizer.task.lexicon, whole if whole.is_file() else None, None)
-    return speakable(recognizer.system, vocabulary.look_up(words))
+    vocabulary = Vocabulary(
+        recognizer.decoding_network.lexicon, whole if whole.is_file() else None, None
+    )
+    return speakable(recognizer.acoustic_model, vocabulary.look_up(words))
 
 
 def _commonest_first(transcripts: Transcripts) -> Lexicon:
@@ -73,9 +75,9 @@ def _commonest_first(transcripts: Transcripts) -> Lexicon:
     return {word: transcripts.lexicon[word] for word, _ in counts.most_common()}
 
 
-def _marked_frames(system: System, transcripts: Transcripts) -> np.ndarray:
+def _marked_frames(acoustic_model: AcousticModel, transcripts: Transcripts) -> np.ndarray:
     """Estimates the frames of each component of models that were trained on marked segments."""
-    models, frames_in = system.models, system.front_end.settings.frames_in
+    models, frames_in = acoustic_model.models, acoustic_model.front_end.settings.frames_in
     frames = np.zeros(models.state_count)
     for row in transcripts.rows.values():
         for start, end, unit in row.segments:

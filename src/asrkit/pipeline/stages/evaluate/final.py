@@ -14,14 +14,14 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate.members import assemble
 from asrkit.pipeline.stages.options import DecodingOptions
 from asrkit.pipeline.stages.train.model_outputs import write_for_htk
-from asrkit.recognizer.model_folder import LEXICON, load_task, save_model
+from asrkit.recognizer.model_folder import LEXICON, load_decoding_network, save_model
 from asrkit.recognizer.recognizer import Recognizer
 
 _HTK_BOUNDARY = "!SILENCE"
 
 
 def run(call: Call[DecodingOptions]) -> str:
-    recognizer = assemble(call, load_task(call.input("task")))
+    recognizer = assemble(call, load_decoding_network(call.input("task")))
     target = call.outputs["checksums"].with_name("final")
     with replacing_folder(target) as folder:
         save_model(folder, recognizer)
@@ -36,16 +36,19 @@ def run(call: Call[DecodingOptions]) -> str:
 def _export(folder: Path, recognizer: Recognizer) -> None:
     """The speaker-independent system, as HVite takes it."""
     decoder = recognizer.decoder
-    spelling, settings = decoder.system.spelling, decoder.system.front_end.settings
-    write_for_htk(folder / "hmmdefs", folder / "hmmlist", decoder.task_models())
+    expansion, settings = (
+        decoder.acoustic_model.expansion,
+        decoder.acoustic_model.front_end.settings,
+    )
+    write_for_htk(folder / "hmmdefs", folder / "hmmlist", decoder.network_models())
     write_text(folder / "features.cfg", format_htk_config(settings))
-    if spelling.contexts == "across_words":
+    if expansion.contexts == "across_words":
         return
-    network = with_boundaries(spelling, decoder.task.network, decoder.lexicon)
+    network = with_boundaries(expansion, decoder.decoding_network.network, decoder.lexicon)
     names = tuple(word or _HTK_BOUNDARY for word in network.vocabulary)
     write_slf(folder / "net.slf", replace(network, vocabulary=names))
-    pauses: list[tuple[str, ...]] = [(spelling.pause,)] if spelling.pause else []
-    if not pauses or spelling.pause_probability < 1:
+    pauses: list[tuple[str, ...]] = [(expansion.pause,)] if expansion.pause else []
+    if not pauses or expansion.pause_probability < 1:
         pauses.append(())
     dictionary: Lexicon = {
         _HTK_BOUNDARY if word == BOUNDARY else word: [

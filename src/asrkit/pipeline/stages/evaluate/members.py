@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from asrkit.acoustic.model import System, load_system
+from asrkit.acoustic.model import AcousticModel, load_acoustic_model
 from asrkit.acoustic.transitions import with_costly_skips
 from asrkit.formats.files import read_json
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.options import DecodingOptions
-from asrkit.recognizer.decoder import Task, Weights
+from asrkit.recognizer.decoder import DecodingNetwork, Weights
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.recognizer.tuning import starting_weights
 
@@ -17,16 +17,18 @@ from asrkit.recognizer.tuning import starting_weights
 LONG_MODEL_STATES, SKIP_PROBABILITY = 7, 3e-7
 
 
-def assemble(call: Call[DecodingOptions], task: Task, lane: int = 0) -> Recognizer:
+def assemble(
+    call: Call[DecodingOptions], decoding_network: DecodingNetwork, lane: int = 0
+) -> Recognizer:
     """A member's inputs are its systems in each lane, and the dev scores that hold its weights."""
     settings, members = call.settings, []
-    for role in "main", "partner":
+    for role in "main", "secondary":
         systems, adapted, scores = (
             call.inputs.get(role + each) for each in ("", "_adapted", "_scores")
         )
         if systems:
             weights, _ = starting_weights(
-                task.network, settings.insertion_penalty, settings.lm_weight
+                decoding_network.network, settings.insertion_penalty, settings.lm_weight
             )
             if scores:
                 weights = Weights(**read_json(scores[0])["weights"])
@@ -37,11 +39,12 @@ def assemble(call: Call[DecodingOptions], task: Task, lane: int = 0) -> Recogniz
                     _load(adapted[lane]) if adapted else None,
                 )
             )
-    return Recognizer(tuple(members), task, settings.beam)
+    return Recognizer(tuple(members), decoding_network, settings.beam)
 
 
-def _load(path: Path) -> System:
-    system = load_system(path)
+def _load(path: Path) -> AcousticModel:
+    acoustic_model = load_acoustic_model(path)
     return replace(
-        system, models=with_costly_skips(system.models, LONG_MODEL_STATES, SKIP_PROBABILITY)
+        acoustic_model,
+        models=with_costly_skips(acoustic_model.models, LONG_MODEL_STATES, SKIP_PROBABILITY),
     )

@@ -15,20 +15,21 @@ from asrkit.pipeline.stages.gathering import chunks_of
 from asrkit.pipeline.stages.options import TuneOptions
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.recognizer.decoder import Weights
-from asrkit.recognizer.model_folder import load_task
+from asrkit.recognizer.model_folder import load_decoding_network
 from asrkit.recognizer.recognizer import Recognizer
 from asrkit.recognizer.results import as_labels, timed_words
 from asrkit.recognizer.tuning import starting_weights, tune_weights
 from asrkit.scoring.scores import Scores
 from asrkit.search.hypothesis import Hypothesis
 
-Heard = dict[str, Hypothesis]
+Hypotheses = dict[str, Hypothesis]
 
 
 def run(call: Call[TuneOptions]) -> str:
     settings, references = call.settings, read_json(call.input("references"))
     lanes = [
-        assemble(call, load_task(task), lane) for lane, task in enumerate(call.inputs["tasks"])
+        assemble(call, load_decoding_network(decoding_network), lane)
+        for lane, decoding_network in enumerate(call.inputs["tasks"])
     ]
     recognizer = lanes[0]
     free: list[str] = []
@@ -36,14 +37,14 @@ def run(call: Call[TuneOptions]) -> str:
     has_strings = any(len(words) > 1 for words, _ in references.values())
     if has_strings and not call.inputs.get("main_scores"):
         _, free = starting_weights(
-            recognizer.task.network, settings.insertion_penalty, settings.lm_weight
+            recognizer.decoding_network.network, settings.insertion_penalty, settings.lm_weight
         )
     chunks = [(own, chunk) for lane, own in enumerate(lanes) for chunk in _chunks(call, lane)]
-    listeners = [_listener(own, chunk, bool(free)) for own, chunk in chunks]
+    decoders = [_chunk_decoder(own, chunk, bool(free)) for own, chunk in chunks]
 
     @cache
-    def heard(weights: Weights) -> Heard:
-        parts = ordered_map(lambda listen: listen(weights), listeners, call.threads)
+    def heard(weights: Weights) -> Hypotheses:
+        parts = ordered_map(lambda decode: decode(weights), decoders, call.threads)
         return {name: path for part in parts for name, path in part.items()}
 
     @cache
@@ -68,7 +69,9 @@ def run(call: Call[TuneOptions]) -> str:
     timelines = {
         name: timeline
         for own, chunk in chunks
-        for name, timeline in zip(chunk.ids, chunk.timelines(own.system.front_end), strict=True)
+        for name, timeline in zip(
+            chunk.ids, chunk.timelines(own.acoustic_model.front_end), strict=True
+        )
     }
     entries = (
         (f"*/{name}.rec", as_labels(timed_words(path, timelines[name])))
@@ -84,14 +87,16 @@ def _chunks(call: Call[TuneOptions], lane: int) -> list[Chunk]:
     return chunks_of(call, read_transcripts(call.input("labels")).held_back(lane))
 
 
-def _listener(recognizer: Recognizer, chunk: Chunk, tuning: bool) -> Callable[[Weights], Heard]:
-    def listen(weights: Weights) -> Heard:
+def _chunk_decoder(
+    recognizer: Recognizer, chunk: Chunk, tuning: bool
+) -> Callable[[Weights], Hypotheses]:
+    def decode(weights: Weights) -> Hypotheses:
         if tuning:
             paths = recognizer.decoder.recognise(
-                recognizer.system.front_end.apply(chunk.read()), weights
+                recognizer.acoustic_model.front_end.apply(chunk.read()), weights
             )
         else:
             paths = recognizer.recognise(chunk.read())
         return dict(zip(chunk.ids, paths, strict=True))
 
-    return listen
+    return decode

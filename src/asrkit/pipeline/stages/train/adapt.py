@@ -7,30 +7,32 @@ import numpy as np
 from asrkit.features.frames import Batch
 from asrkit.features.front_end import FrontEnd
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer
+from asrkit.pipeline.stages.gathering import ChunkAccumulator
 from asrkit.pipeline.stages.options import PassOptions
-from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_system
+from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import Aligned, TrainingData
 from asrkit.training.adaptation import speaker_transforms
 
 
 def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
-    tally = gather_pass(call, _measurer(data))
-    transforms = {name: own.astype(np.float32) for name, own in sorted(tally.by_owner.items())}
-    system = replace(data.system, front_end=_by_speaker(data), speaker_transforms=transforms)
-    return write_system(call, system, tally)
+    stats = gather_pass(call, _chunk_accumulator(data))
+    transforms = {name: own.astype(np.float32) for name, own in sorted(stats.by_owner.items())}
+    acoustic_model = replace(
+        data.acoustic_model, front_end=_by_speaker(data), speaker_transforms=transforms
+    )
+    return write_acoustic_model(call, acoustic_model, stats)
 
 
-def measurer(call: Call[PassOptions]) -> Measurer:
-    return _measurer(TrainingData(call))
+def chunk_accumulator(call: Call[PassOptions]) -> ChunkAccumulator:
+    return _chunk_accumulator(TrainingData(call))
 
 
 def _by_speaker(data: TrainingData) -> FrontEnd:
-    return replace(data.system.front_end, normalisation="speaker")
+    return replace(data.acoustic_model.front_end, cmvn="speaker")
 
 
-def _measurer(data: TrainingData) -> Measurer:
+def _chunk_accumulator(data: TrainingData) -> ChunkAccumulator:
     def sums_of(aligned: Aligned) -> dict[str, np.ndarray]:
         """A speaker is in one chunk alone, so no two transforms are added."""
         chunk = aligned.chunk
@@ -45,4 +47,4 @@ def _measurer(data: TrainingData) -> Measurer:
         )  # fmt: skip
         return dict(zip(filter(None, batch.speakers), transforms, strict=True))
 
-    return data.measurer(sums_of, by_owner=True)
+    return data.chunk_accumulator(sums_of, by_owner=True)

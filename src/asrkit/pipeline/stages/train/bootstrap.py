@@ -5,7 +5,7 @@ from heapq import nlargest
 
 import numpy as np
 
-from asrkit.acoustic.model import load_system
+from asrkit.acoustic.model import load_acoustic_model
 from asrkit.corpus.roles import SILENCE
 from asrkit.features.qualifiers import loudness
 from asrkit.graph.states import Topologies
@@ -13,7 +13,7 @@ from asrkit.graph.word_expansion import expand_lexicon, network_graph
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import chunks_of
 from asrkit.pipeline.stages.options import PassOptions
-from asrkit.pipeline.stages.train.model_outputs import write_system
+from asrkit.pipeline.stages.train.model_outputs import write_acoustic_model
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.training.long_recordings import Ends, train_from_ends, with_quiet_silence
 
@@ -22,28 +22,31 @@ FEWEST_FRAMES = 2
 
 
 def run(call: Call[PassOptions]) -> str:
-    system, transcripts = load_system(call.input("system")), read_transcripts(call.input("labels"))
+    acoustic_model, transcripts = (
+        load_acoustic_model(call.input("system")),
+        read_transcripts(call.input("labels")),
+    )
     rows = transcripts.trained_on(call.settings.leave_out)
     every = (
         Ends.of(rows[name].words, features)
         for chunk in chunks_of(call, rows)
         for name, features in zip(
-            chunk.ids, system.front_end.apply(chunk.read()).split(), strict=True
+            chunk.ids, acoustic_model.front_end.apply(chunk.read()).split(), strict=True
         )
         if rows[name].words and len(features) >= FEWEST_FRAMES
     )
     recordings = nlargest(MOST_RECORDINGS, every, key=lambda each: each.frames)
-    models, spelling = system.models, system.spelling
+    models, expansion = acoustic_model.models, acoustic_model.expansion
     frames = np.concatenate([part for each in recordings for part in (each.head, each.tail)])
-    if (levels := loudness(frames, system.front_end.settings)) is not None:
+    if (levels := loudness(frames, acoustic_model.front_end.settings)) is not None:
         models = with_quiet_silence(models, SILENCE, frames, levels)
-    lexicon, topologies = expand_lexicon(spelling, transcripts.lexicon), Topologies(models)
+    lexicon, topologies = expand_lexicon(expansion, transcripts.lexicon), Topologies(models)
     models = train_from_ends(
         models,
         recordings,
         lambda network: network_graph(
-            spelling, network, lexicon, lambda units: topologies.hmms_of((*units,))
+            expansion, network, lexicon, lambda units: topologies.hmms_of((*units,))
         ),
         call.threads,
     )
-    return write_system(call, replace(system, models=models))
+    return write_acoustic_model(call, replace(acoustic_model, models=models))

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.acoustic.model import load_system
+from asrkit.acoustic.model import load_acoustic_model
 from asrkit.corpus.roles import Role, unit_role
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.options import DurationOptions
-from asrkit.pipeline.stages.train.model_outputs import write_system
+from asrkit.pipeline.stages.train.model_outputs import write_acoustic_model
 from asrkit.training.resizing import resized
 
 FEWEST_STATES, MOST_STATES = 3, 100
 
 
 def run(call: Call[DurationOptions]) -> str:
-    system = load_system(call.input("system"))
-    models, counts, examples = system.models, system.counts, system.examples
+    acoustic_model = load_acoustic_model(call.input("system"))
+    models, counts, examples = acoustic_model.models, acoustic_model.counts, acoustic_model.examples
     assert counts is not None and examples is not None  # noqa: PT018
     frames = np.bincount(models.component_state, counts)
     states = {}
@@ -25,4 +25,6 @@ def run(call: Call[DurationOptions]) -> str:
             wanted = frames[list(hmm.states)].sum() / seen / call.settings.frames_per_state
             states[hmm.name] = int(np.clip(round(wanted), FEWEST_STATES, MOST_STATES))
     models = resized(models, frames, states)
-    return write_system(call, replace(system, models=models, counts=None, examples=None))
+    return write_acoustic_model(
+        call, replace(acoustic_model, models=models, counts=None, examples=None)
+    )

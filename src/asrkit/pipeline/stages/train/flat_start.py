@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from asrkit.acoustic.model import System, load_system
+from asrkit.acoustic.model import AcousticModel, load_acoustic_model
 from asrkit.acoustic.transitions import add_transition
 from asrkit.acoustic.tying import tie_states
 from asrkit.corpus.roles import PAUSE, SILENCE
@@ -12,7 +12,7 @@ from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import map_chunks
 from asrkit.pipeline.stages.options import PassOptions
-from asrkit.pipeline.stages.train.model_outputs import write_system
+from asrkit.pipeline.stages.train.model_outputs import write_acoustic_model
 from asrkit.pipeline.stages.training_text import Rows
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.training.flat_start import GlobalMoments, flat_start, with_variance_floor
@@ -22,23 +22,25 @@ PAUSE_SKIP = 0.3
 
 
 def run(call: Call[PassOptions]) -> str:
-    system = flat_system(call)
-    return write_system(call, replace(system, models=_with_silence_edits(system.models)))
+    acoustic_model = flat_model(call)
+    return write_acoustic_model(
+        call, replace(acoustic_model, models=_with_silence_edits(acoustic_model.models))
+    )
 
 
-def flat_system(call: Call[PassOptions]) -> System:
+def flat_model(call: Call[PassOptions]) -> AcousticModel:
     """The prototypes, with the mean and variance of all the data, and the variance floor."""
-    system = load_system(call.input("system"))
+    acoustic_model = load_acoustic_model(call.input("system"))
     wanted = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
-    front_end = system.front_end
+    front_end = acoustic_model.front_end
     moments = _global_moments(call, front_end, wanted)
-    models = flat_start(system.models, moments.mean, moments.variance)
-    if front_end.normalisation != "none":
+    models = flat_start(acoustic_model.models, moments.mean, moments.variance)
+    if front_end.cmvn != "none":
         front_end = replace(front_end, mean=moments.mean, variance=moments.variance)
         moments = _global_moments(call, front_end, wanted)
         models = flat_start(models, moments.mean, moments.variance)
     models = with_variance_floor(models, moments.variance, call.settings.variance_floor)
-    return replace(system, models=models, front_end=front_end)
+    return replace(acoustic_model, models=models, front_end=front_end)
 
 
 def _global_moments(call: Call[PassOptions], front_end: FrontEnd, wanted: Rows) -> GlobalMoments:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer
+from asrkit.pipeline.stages.gathering import ChunkAccumulator
 from asrkit.pipeline.stages.options import PassOptions
-from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_system
+from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import Aligned, TrainingData
 from asrkit.training.adaptation import transform_statistics
 from asrkit.training.transforms import RowStatistics, estimate_mllt, in_new_space
@@ -15,9 +15,9 @@ from asrkit.training.transforms import RowStatistics, estimate_mllt, in_new_spac
 
 def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
-    system, models = data.system, data.system.models
-    tally = gather_pass(call, _measurer(data))
-    sums = tally.sums
+    acoustic_model, models = data.acoustic_model, data.acoustic_model.models
+    stats = gather_pass(call, _chunk_accumulator(data))
+    sums = stats.sums
     rows = RowStatistics(sums["frames"], sums["linear"], sums["quadratic"])
     matrix = estimate_mllt(rows, models, sums["counts"], sums["sums"])
     models = in_new_space(
@@ -27,16 +27,20 @@ def run(call: Call[PassOptions]) -> str:
         models.variances[models.component_variance],
         call.settings.variance_floor,
     )
-    before = system.front_end.matrix
-    front_end = replace(system.front_end, matrix=matrix if before is None else matrix @ before)
-    return write_system(call, replace(system, models=models, front_end=front_end), tally)
+    before = acoustic_model.front_end.matrix
+    front_end = replace(
+        acoustic_model.front_end, matrix=matrix if before is None else matrix @ before
+    )
+    return write_acoustic_model(
+        call, replace(acoustic_model, models=models, front_end=front_end), stats
+    )
 
 
-def measurer(call: Call[PassOptions]) -> Measurer:
-    return _measurer(TrainingData(call))
+def chunk_accumulator(call: Call[PassOptions]) -> ChunkAccumulator:
+    return _chunk_accumulator(TrainingData(call))
 
 
-def _measurer(data: TrainingData) -> Measurer:
+def _chunk_accumulator(data: TrainingData) -> ChunkAccumulator:
     def sums_of(aligned: Aligned) -> dict[str, np.ndarray]:
         frames = aligned.frames
         rows, counts, sums = transform_statistics(
@@ -55,4 +59,4 @@ def _measurer(data: TrainingData) -> Measurer:
             "sums": sums,
         }
 
-    return data.measurer(sums_of)
+    return data.chunk_accumulator(sums_of)

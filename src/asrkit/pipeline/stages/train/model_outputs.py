@@ -1,17 +1,17 @@
-"""What every hmmN holds: the system, the same for HTK, and a record of how it was made."""
+"""What every hmmN holds: the acoustic model, the same for HTK, and a record of how it was made."""
 
 from pathlib import Path
 from typing import Any
 
 from asrkit import __version__
-from asrkit.acoustic.model import System, save_system
+from asrkit.acoustic.model import AcousticModel, save_acoustic_model
 from asrkit.errors import Problem, raise_problems
 from asrkit.formats.files import file_sha256, write_json
 from asrkit.formats.htk.hmmdefs.writing import write_models
 from asrkit.formats.htk.lists import write_model_list
 from asrkit.formats.model_set import ModelSet
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer, Tally, gather
+from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.options import Options, PassOptions
 
 # An archive's index holds the digest of its values, and parts exist only on a cluster.
@@ -19,9 +19,11 @@ _UNRECORDED_INPUTS = ("values", "parts")
 _SKIPPED_SHOWN = 20
 
 
-def write_system(call: Call[Options], system: System, tally: Tally | None = None) -> str:
-    """`tally` is that of a pass over the data. Returns a line that describes the result."""
-    models = system.models
+def write_acoustic_model(
+    call: Call[Options], acoustic_model: AcousticModel, stats: PassStatistics | None = None
+) -> str:
+    """`stats` is that of a pass over the data. Returns a line that describes the result."""
+    models = acoustic_model.models
     record: dict[str, Any] = {
         "model": call.name,
         "stage": call.stage,
@@ -29,16 +31,16 @@ def write_system(call: Call[Options], system: System, tally: Tally | None = None
         "gaussians": len(models.component_weight),
     }
     line = f"{record['states']:,} states, {record['gaussians']:,} Gaussians"
-    if tally:
-        record |= _pass_record(tally)
+    if stats:
+        record |= _pass_record(stats)
         line += f", log-likelihood {record['log_likelihood']:.3f} a frame"
-        line += f", {len(tally.rows)} utterances skipped" if tally.rows else ""
+        line += f", {len(stats.rows)} utterances skipped" if stats.rows else ""
     digests = {
         name: [file_sha256(path)[:16] for path in paths]
         for name, paths in sorted(call.inputs.items())
         if name not in _UNRECORDED_INPUTS
     }
-    save_system(call.outputs["system"], system)
+    save_acoustic_model(call.outputs["system"], acoustic_model)
     write_for_htk(call.outputs["hmmdefs"], call.outputs["hmmlist"], models)
     provenance = {"asrkit": __version__, "settings": call.settings.as_dict(), "inputs": digests}
     write_json(call.outputs["record"], record | provenance)
@@ -50,12 +52,12 @@ def write_for_htk(definitions: Path, listing: Path, models: ModelSet) -> None:
     write_model_list(listing, {name: models.hmms[hmm].name for name, hmm in models.names.items()})
 
 
-def gather_pass(call: Call[PassOptions], measurer: Measurer) -> Tally:
-    return check_skipped(gather(call, measurer), call.settings.max_skipped)
+def gather_pass(call: Call[PassOptions], chunk_accumulator: ChunkAccumulator) -> PassStatistics:
+    return check_skipped(gather(call, chunk_accumulator), call.settings.max_skipped)
 
 
-def check_skipped(tally: Tally, max_skipped: float) -> Tally:
-    used, skipped = int(tally.sums["totals"][2]), sorted(tally.rows.items())
+def check_skipped(stats: PassStatistics, max_skipped: float) -> PassStatistics:
+    used, skipped = int(stats.sums["totals"][2]), sorted(stats.rows.items())
     if not used or len(skipped) > max_skipped * (used + len(skipped)):
         remedy = (
             f"{len(skipped)} of {used + len(skipped)} utterances could not be used, and"
@@ -65,14 +67,14 @@ def check_skipped(tally: Tally, max_skipped: float) -> Tally:
         raise_problems(
             [Problem(remedy), *(Problem(why, name) for name, why in skipped[:_SKIPPED_SHOWN])]
         )
-    return tally
+    return stats
 
 
-def _pass_record(tally: Tally) -> dict[str, Any]:
-    log_likelihood, frames, utterances = tally.sums["totals"].tolist()
+def _pass_record(stats: PassStatistics) -> dict[str, Any]:
+    log_likelihood, frames, utterances = stats.sums["totals"].tolist()
     return {
         "log_likelihood": round(log_likelihood / frames, 6),
         "frames": int(frames),
         "utterances_used": int(utterances),
-        "skipped": dict(sorted(tally.rows.items())),
+        "skipped": dict(sorted(stats.rows.items())),
     }

@@ -4,21 +4,21 @@ from itertools import count
 
 import numpy as np
 
-from asrkit.acoustic.model import load_system
+from asrkit.acoustic.model import load_acoustic_model
 from asrkit.corpus.roles import is_speech
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.graph.networks import word_choice
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer, Tally, gather
+from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.training_text import as_columns
 from asrkit.pipeline.stages.transcripts import read_transcripts, write_transcripts
-from asrkit.recognizer.decoder import Decoder, Task
+from asrkit.recognizer.decoder import Decoder, DecodingNetwork
 
 
 def run(call: Call) -> str:
     transcripts = read_transcripts(call.input("labels"))
-    chosen = gather(call, measurer(call)).rows
+    chosen = gather(call, chunk_accumulator(call)).rows
     variants = _variants(transcripts.lexicon)
     lexicon = transcripts.lexicon | {
         name: [each._replace(probability=1.0)]
@@ -34,8 +34,11 @@ def run(call: Call) -> str:
     return f"chose among the pronunciations in {len(chosen):,} utterances"
 
 
-def measurer(call: Call) -> Measurer:
-    system, transcripts = load_system(call.input("system")), read_transcripts(call.input("labels"))
+def chunk_accumulator(call: Call) -> ChunkAccumulator:
+    acoustic_model, transcripts = (
+        load_acoustic_model(call.input("system")),
+        read_transcripts(call.input("labels")),
+    )
     choices = _variants(transcripts.lexicon)
     # What an alignment prints for a word tells which of its variants was spoken.
     lexicon = {
@@ -45,20 +48,20 @@ def measurer(call: Call) -> Measurer:
         ]
         for word, entries in transcripts.lexicon.items()
     }
-    decoder = Decoder(system, Task(word_choice([], False), lexicon), beam=0)
+    decoder = Decoder(acoustic_model, DecodingNetwork(word_choice([], False), lexicon), beam=0)
 
-    def measure(chunk: Chunk) -> Tally:
+    def accumulate(chunk: Chunk) -> PassStatistics:
         said = [transcripts.words(name) for name in chunk.ids]
-        marks, aligned = decoder.align_words(system.front_end.apply(chunk.read()), said)
-        is_choice = np.array([mark.output in choices.get(mark.word, ()) for mark in marks])
-        variants = (marks[item].output for item in aligned.item[is_choice[aligned.item]].tolist())
-        tally = Tally()
+        olabels, aligned = decoder.align_words(acoustic_model.front_end.apply(chunk.read()), said)
+        is_choice = np.array([olabel.output in choices.get(olabel.word, ()) for olabel in olabels])
+        variants = (olabels[item].output for item in aligned.item[is_choice[aligned.item]].tolist())
+        stats = PassStatistics()
         for name, words, has_path in zip(chunk.ids, said, np.diff(aligned.bounds), strict=True):
             if has_path:
-                tally.rows[name] = [next(variants) if word in choices else word for word in words]
-        return tally
+                stats.rows[name] = [next(variants) if word in choices else word for word in words]
+        return stats
 
-    return Measurer(measure, transcripts.with_any(set(choices)))
+    return ChunkAccumulator(accumulate, transcripts.with_any(set(choices)))
 
 
 def _variants(lexicon: Lexicon) -> dict[str, list[str]]:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer
+from asrkit.pipeline.stages.gathering import ChunkAccumulator
 from asrkit.pipeline.stages.options import PassOptions
-from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_system
+from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import TrainingData
 from asrkit.training.statistics import Statistics
 from asrkit.training.update import UpdateOptions, update_models
@@ -13,21 +13,21 @@ from asrkit.training.update import UpdateOptions, update_models
 
 def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
-    tally = gather_pass(call, _measurer(data))
-    statistics = Statistics(**tally.sums)
-    models = update_models(data.system.models, statistics, update_options(call)).models
-    system = replace(
-        data.system, models=models, counts=statistics.counts, examples=statistics.examples
+    stats = gather_pass(call, _chunk_accumulator(data))
+    statistics = Statistics(**stats.sums)
+    models = update_models(data.acoustic_model.models, statistics, update_options(call)).models
+    acoustic_model = replace(
+        data.acoustic_model, models=models, counts=statistics.counts, examples=statistics.examples
     )
-    return write_system(call, system, tally)
+    return write_acoustic_model(call, acoustic_model, stats)
 
 
-def measurer(call: Call[PassOptions]) -> Measurer:
-    return _measurer(TrainingData(call))
+def chunk_accumulator(call: Call[PassOptions]) -> ChunkAccumulator:
+    return _chunk_accumulator(TrainingData(call))
 
 
-def _measurer(data: TrainingData) -> Measurer:
-    return data.measurer(
+def _chunk_accumulator(data: TrainingData) -> ChunkAccumulator:
+    return data.chunk_accumulator(
         lambda aligned: data.accumulator.statistics(
             aligned.graph, aligned.posteriors, aligned.frames
         ).arrays()

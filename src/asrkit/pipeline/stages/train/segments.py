@@ -6,24 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.acoustic.model import System
+from asrkit.acoustic.model import AcousticModel
 from asrkit.corpus.roles import SILENCE
 from asrkit.errors import InputError
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Tally, chunks_of
+from asrkit.pipeline.stages.gathering import PassStatistics, chunks_of
 from asrkit.pipeline.stages.options import PassOptions
-from asrkit.pipeline.stages.train.model_outputs import check_skipped, write_system
+from asrkit.pipeline.stages.train.model_outputs import check_skipped, write_acoustic_model
 from asrkit.pipeline.stages.train.reestimate import update_options
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.training.segments import Converged
 
 
 def train_on_segments(
-    call: Call[PassOptions], system: System, train: Callable[..., Converged]
+    call: Call[PassOptions], acoustic_model: AcousticModel, train: Callable[..., Converged]
 ) -> str:
-    models, tally = system.models, Tally({"totals": np.zeros(3)})
-    marked = _marked_segments(call, system)
-    for unit in system.models.names:
+    models, stats = acoustic_model.models, PassStatistics({"totals": np.zeros(3)})
+    marked = _marked_segments(call, acoustic_model)
+    for unit in acoustic_model.models.names:
         names, segments = list(marked[unit]), list(marked[unit].values())
         try:
             converged = train(models, unit, segments, update_options(call))
@@ -32,16 +32,18 @@ def train_on_segments(
                 f"the segments marked {unit} cannot train its model: {error}"
             ) from None
         models = converged.models
-        tally.rows |= {names[index]: why for index, why in converged.skipped.items()}
+        stats.rows |= {names[index]: why for index, why in converged.skipped.items()}
         used = len(segments) - len(converged.skipped)
-        tally.sums["totals"] += [converged.log_likelihoods[-1] * used, converged.frames, used]
-    check_skipped(tally, call.settings.max_skipped)
-    return write_system(call, replace(system, models=models), tally)
+        stats.sums["totals"] += [converged.log_likelihoods[-1] * used, converged.frames, used]
+    check_skipped(stats, call.settings.max_skipped)
+    return write_acoustic_model(call, replace(acoustic_model, models=models), stats)
 
 
-def _marked_segments(call: Call[PassOptions], system: System) -> dict[str, dict[str, np.ndarray]]:
+def _marked_segments(
+    call: Call[PassOptions], acoustic_model: AcousticModel
+) -> dict[str, dict[str, np.ndarray]]:
     rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
-    front_end = system.front_end
+    front_end = acoustic_model.front_end
     marked: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     for chunk in chunks_of(call, rows):
         utterances = front_end.apply(chunk.read()).split()

@@ -5,16 +5,16 @@ from collections import defaultdict
 import numpy as np
 
 from asrkit.acoustic.context_tying import tie_by_trees
-from asrkit.acoustic.model import System, load_system
+from asrkit.acoustic.model import AcousticModel, load_acoustic_model
 from asrkit.acoustic.questions import base_phone, derive_questions, position_questions
 from asrkit.corpus.roles import PAUSE, Role, unit_role
 from asrkit.formats.htk.model_edits import Question
 from asrkit.graph.word_expansion import transcript_graph
 from asrkit.lexicon.lookup import units_of
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer
+from asrkit.pipeline.stages.gathering import ChunkAccumulator
 from asrkit.pipeline.stages.options import TieOptions
-from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_system
+from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import Aligned, TrainingData
 from asrkit.ragged import run_starts
 from asrkit.training.statistics import class_moments
@@ -22,14 +22,14 @@ from asrkit.training.statistics import class_moments
 
 def run(call: Call[TieOptions]) -> str:
     data, settings = _data(call), call.settings
-    tally = gather_pass(call, _measurer(data))
-    moments = dict(sorted(tally.by_owner.items()))
+    stats = gather_pass(call, _chunk_accumulator(data))
+    moments = dict(sorted(stats.by_owner.items()))
     questions = [Question(name, tuple(patterns)) for name, patterns in settings.questions]
     questions = questions or _derived_questions(moments)
-    if data.spelling.contexts == "across_words":
+    if data.expansion.contexts == "across_words":
         questions += position_questions()
     names = [name for name in moments if unit_role(name) is Role.SPEECH]
-    monophones = load_system(call.input("monophones")).models
+    monophones = load_acoustic_model(call.input("monophones")).models
     models, trees = tie_by_trees(
         monophones,
         names,
@@ -40,21 +40,23 @@ def run(call: Call[TieOptions]) -> str:
         min_gain=settings.min_gain,
         max_states=settings.max_states,
     )
-    return write_system(call, System(models, data.system.front_end, data.spelling, trees), tally)
+    return write_acoustic_model(
+        call, AcousticModel(models, data.acoustic_model.front_end, data.expansion, trees), stats
+    )
 
 
-def measurer(call: Call[TieOptions]) -> Measurer:
-    return _measurer(_data(call))
+def chunk_accumulator(call: Call[TieOptions]) -> ChunkAccumulator:
+    return _chunk_accumulator(_data(call))
 
 
 def _data(call: Call[TieOptions]) -> TrainingData:
     return TrainingData(call, contexts=call.settings.contexts)
 
 
-def _measurer(data: TrainingData) -> Measurer:
+def _chunk_accumulator(data: TrainingData) -> ChunkAccumulator:
     def sums_of(aligned: Aligned) -> dict[str, np.ndarray]:
         """For each state of a unit, its count, sums and squares side by side."""
-        graph, models = aligned.graph, data.system.models
+        graph, models = aligned.graph, data.acoustic_model.models
         starts = run_starts(np.array([len(models.hmm(unit).states) for unit in graph.units.units]))
         position = np.arange(len(graph.node_arc)) - graph.arc_node[graph.node_arc]
         classes = starts[graph.units.unit[graph.node_arc]] + position
@@ -62,7 +64,7 @@ def _measurer(data: TrainingData) -> Measurer:
         rows = np.split(np.column_stack(moments), starts[1:-1])
         return dict(zip(aligned.units.units, rows, strict=True))
 
-    return data.measurer(sums_of, by_owner=True)
+    return data.chunk_accumulator(sums_of, by_owner=True)
 
 
 def _unpacked(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -81,7 +83,7 @@ def _derived_questions(moments: dict[str, np.ndarray]) -> list[Question]:
 
 def _other_contexts(data: TrainingData, leave_out: int | None) -> set[str]:
     """Those that later passes meet, once the held-back utterances are trained on too."""
-    if data.spelling.contexts == "inside_words":
+    if data.expansion.contexts == "inside_words":
         return units_of(each for entries in data.lexicon.values() for each in entries)
     held = [row.words for row in data.transcripts.held_back(leave_out).values()]
-    return set(transcript_graph(data.spelling, held, data.lexicon).units) if held else set()
+    return set(transcript_graph(data.expansion, held, data.lexicon).units) if held else set()

@@ -1,4 +1,4 @@
-"""The training data as one system sees it, aligned by forward-backward."""
+"""The training data as one acoustic model sees it, aligned by forward-backward."""
 
 import hashlib
 import math
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.acoustic.model import load_system
+from asrkit.acoustic.model import load_acoustic_model
 from asrkit.acoustic.questions import base_phone
 from asrkit.acoustic.word_expansion import Contexts
 from asrkit.features.frames import Batch, Frames
@@ -18,7 +18,7 @@ from asrkit.graph.units import UnitGraph
 from asrkit.graph.word_expansion import expand_lexicon, transcript_graph
 from asrkit.pipeline.stages.archives import VALUE, Chunk
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import Measurer, Tally
+from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics
 from asrkit.pipeline.stages.memory import Value, remembered
 from asrkit.pipeline.stages.options import PassOptions
 from asrkit.pipeline.stages.transcripts import read_transcripts
@@ -40,49 +40,51 @@ class Aligned(NamedTuple):
 class TrainingData:
     def __init__(self, call: Call[PassOptions], contexts: Contexts | None = None) -> None:
         """With other `contexts`, a context that has no model takes that of its phone."""
-        self.system = load_system(call.input("system"))
+        self.acoustic_model = load_acoustic_model(call.input("system"))
         self.transcripts = read_transcripts(call.input("labels"))
         self.rows = self.transcripts.trained_on(call.settings.leave_out)
-        spelling = self.system.spelling
-        self.spelling = replace(spelling, contexts=contexts or spelling.contexts)
-        self.lexicon = expand_lexicon(self.spelling, self.transcripts.lexicon)
-        self.accumulator = Accumulator(self.system.models)
+        expansion = self.acoustic_model.expansion
+        self.expansion = replace(expansion, contexts=contexts or expansion.contexts)
+        self.lexicon = expand_lexicon(self.expansion, self.transcripts.lexicon)
+        self.accumulator = Accumulator(self.acoustic_model.models)
         self._feature_bytes = sum(path.stat().st_size for path in call.inputs.get("values", ()))
         self._beams = [*call.settings.beams, math.inf]
 
-    def measurer(self, sums_of: Callable[[Aligned], Sums], by_owner: bool = False) -> Measurer:
-        """The tally also has the `totals` of the pass, and a row for each skipped utterance.
+    def chunk_accumulator(
+        self, sums_of: Callable[[Aligned], Sums], by_owner: bool = False
+    ) -> ChunkAccumulator:
+        """The statistics also have the `totals` of the pass, and a row for each skipped utterance.
 
         Copies at other speeds add frames, but count neither as used nor as skipped utterances.
         """
 
-        def measure(chunk: Chunk) -> Tally:
+        def accumulate(chunk: Chunk) -> PassStatistics:
             aligned = self._align(chunk)
             totals = aligned.posteriors.totals(aligned.frames)
             skipped = {chunk.ids[i]: why for i, why in aligned.posteriors.skipped.items()}
             if chunk.archive.speed != 1:
                 totals[2], skipped = 0, {}
             sums, owned = ({}, sums_of(aligned)) if by_owner else (sums_of(aligned), {})
-            return Tally(sums | {"totals": totals}, skipped, owned)
+            return PassStatistics(sums | {"totals": totals}, skipped, owned)
 
-        return Measurer(measure, self.rows)
+        return ChunkAccumulator(accumulate, self.rows)
 
     def _align(self, chunk: Chunk) -> Aligned:
-        def spell() -> UnitGraph:
+        def expand_words() -> UnitGraph:
             said = [*map(self.transcripts.words, chunk.ids)]
-            return transcript_graph(self.spelling, said, self.lexicon)
+            return transcript_graph(self.expansion, said, self.lexicon)
 
-        key = self.transcripts.digest, self.spelling, chunk.ids
-        units = self._remembered(chunk, key, spell, _GRAPH_BYTES_A_FRAME)
-        frames, modelled, known = self._frames(chunk), units, self.system.models.names
-        if self.spelling != self.system.spelling:
+        key = self.transcripts.digest, self.expansion, chunk.ids
+        units = self._remembered(chunk, key, expand_words, _GRAPH_BYTES_A_FRAME)
+        frames, modelled, known = self._frames(chunk), units, self.acoustic_model.models.names
+        if self.expansion != self.acoustic_model.expansion:
             modelled = replace(units, units=tuple(base_phone(u, known) for u in units.units))
         graph, posteriors = self.accumulator.posteriors(modelled, frames, self._beams)
         return Aligned(chunk, frames, units, graph, posteriors)
 
     def untransformed(self, chunk: Chunk, front_end: FrontEnd) -> Frames:
         """Before any speaker's transform."""
-        if front_end.normalisation == "none":
+        if front_end.cmvn == "none":
             return front_end.apply(chunk.read())  # as cheap to read as to keep
         return self._remembered(
             chunk,
@@ -92,7 +94,7 @@ class TrainingData:
         )
 
     def _frames(self, chunk: Chunk) -> Frames:
-        front_end, known = self.system.front_end, self.system.speaker_transforms
+        front_end, known = self.acoustic_model.front_end, self.acoustic_model.speaker_transforms
         if not known:
             return self.untransformed(chunk, front_end)
 
@@ -116,7 +118,7 @@ class TrainingData:
 
 def _key(front_end: FrontEnd) -> tuple:
     arrays = front_end.mean, front_end.variance, front_end.matrix
-    return front_end.normalisation, front_end.splice, _digest(arrays)
+    return front_end.cmvn, front_end.splice, _digest(arrays)
 
 
 def _digest(arrays: Iterable[np.ndarray | None]) -> bytes:
