@@ -2,12 +2,14 @@
 
 import re
 import shutil
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from labeller_helpers import YES, bursts, serving, tone_model, trainable
 
 from asrkit.formats.audio import read_audio, write_htk_audio, write_wav
+from asrkit.formats.textgrid import write_textgrid
 from asrkit.labeller.proposals import Listener
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
@@ -29,6 +31,17 @@ AudioBufferSourceNode.prototype.start = function () {
   start.call(this);
 };
 """
+DELAY = """action => {
+  const plain = window.fetch;
+  const released = new Promise((resolve) => (window.release = resolve));
+  Object.assign(window, { held: 0, passing: false });
+  window.fetch = async (url, options) => {
+    const isHeld = url === `/api/${action}` && !passing;
+    const response = await plain(url, options);
+    if (isHeld) await (held++, released);
+    return response;
+  };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -218,6 +231,149 @@ def test_a_faulty_label_file_is_replaced_only_on_request(page, lab):
     page.click("text=Discard take")
     expect(page.locator("#take-name")).to_have_text("yes_01.wav")
     assert list(trainable(lab.parent)) == ["yes_01"]
+
+
+@contextmanager
+def delayed(page, action):
+    """The server does this action at once, but its replies come only when the block ends."""
+    page.evaluate(DELAY, action)
+    yield lambda: page.wait_for_function("() => window.held > 0")
+    page.evaluate("release()")
+
+
+def shown(page, name):
+    expect(page.locator("#take-name")).to_have_text(name)
+
+
+def takes(folder):
+    return sorted(path.stem for path in folder.glob("*.wav"))
+
+
+def test_undo_after_discard_brings_the_take_back_and_leaves_the_other_alone(page, lab):
+    drag(page, 0.3, 0.2)
+    press(page, "ArrowDown")
+    shown(page, "yes_02.wav")
+    page.click("text=Discard take")
+    shown(page, "yes_01.wav")
+    drag(page, 0.7, 0.8)
+    press(page, "Control+z", "Control+z")
+    shown(page, "yes_02.wav")
+    assert saved(page, lab) == [(0.2, "sil"), (0.7, "yes"), (1, "sil")]
+    assert lab.with_stem("yes_02").read_text() == YES
+    expect(page.locator("#takes span")).to_have_text(["yes_01.wav", "yes_02.wav"])
+
+
+def test_undo_waits_for_a_discard_and_reaches_an_empty_folder(page, lab):
+    page.click("text=Discard take")
+    shown(page, "yes_02.wav")
+    with delayed(page, "discard") as sent:
+        page.click("text=Discard take")
+        sent()
+        press(page, "Control+z")
+    shown(page, "yes_02.wav")
+    assert takes(lab.parent) == ["yes_02"]
+    press(page, "Control+z")
+    shown(page, "yes_01.wav")
+    assert list(trainable(lab.parent)) == ["yes_01", "yes_02"]
+
+
+def test_no_command_reaches_the_last_take_while_another_loads(page, lab):
+    press(page, "ArrowRight")
+    with delayed(page, "samples") as sent:
+        press(page, "ArrowDown")
+        sent()
+        press(page, ">", "s")
+        drag(page, 0.7, 0.8)
+        page.click("text=Discard take", force=True)
+    shown(page, "yes_02.wav")
+    assert (takes(lab.parent), lab.read_text()) == (["yes_01", "yes_02"], YES)
+
+
+def test_discard_does_not_reach_the_last_take_while_a_new_one_is_saved(page, lab):
+    with delayed(page, "record") as sent:
+        listen(page, "r")
+        sent()
+        page.click("text=Discard take", force=True)
+    shown(page, "yes_03.wav")
+    assert takes(lab.parent) == ["yes_01", "yes_02", "yes_03"]
+
+
+@pytest.mark.parametrize("action", ["record", "discard"])
+def test_a_late_reply_leaves_the_take_that_was_chosen_since(page, lab, action):
+    if action == "discard":  # so that the chosen take is not the one that follows anyway
+        listen(page, "r")
+        shown(page, "yes_03.wav")
+    with delayed(page, action) as sent:
+        listen(page, "r") if action == "record" else page.click("text=Discard take")
+        sent()
+        page.click("#takes >> text=yes_01.wav")
+        shown(page, "yes_01.wav")
+    expect(page.locator("#notices")).to_contain_text("yes_03.wav was")
+    drag(page, 0.3, 0.2)
+    assert saved(page, lab)[0] == (0.2, "sil")
+
+
+def test_a_retake_after_discard_is_of_the_same_prompt(tmp_path, page):
+    with serving(tmp_path, ["yes", "no"]) as server:
+        page.goto(server.url)
+        expect(page.locator("#prompt")).to_have_text("yes")
+        listen(page, "r")
+        shown(page, "yes_01.wav")
+        expect(page.locator("#prompt")).to_have_text("no")
+        page.click("text=Discard take")
+        expect(page.locator("#empty")).to_be_visible()
+        listen(page, "r")
+        expect(page.locator("#state")).to_be_visible()
+    assert takes(tmp_path) == ["yes_02"]
+
+
+def test_an_edit_outlasts_a_late_proposal(page, lab):
+    with delayed(page, "propose") as sent:
+        press(page, "p")
+        sent()
+        drag(page, 0.3, 0.2)
+    expect(page.locator("#notices")).to_contain_text("while Propose ran")
+    assert saved(page, lab)[0] == (0.2, "sil")
+
+
+def test_a_drag_outlasts_a_proposal_that_comes_in_its_middle(page, lab):
+    box = page.locator("#timeline").bounding_box()
+    with delayed(page, "propose") as sent:
+        press(page, "p")
+        sent()
+        page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 50)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 50)
+    expect(page.locator("#notices")).to_contain_text("while Propose ran")
+    page.mouse.up()
+    assert saved(page, lab)[0] == (0.2, "sil")
+
+
+def test_an_edit_outlasts_an_earlier_request_to_open_its_take(page, lab):
+    with delayed(page, "open") as sent:
+        page.click("#takes >> text=yes_01.wav")
+        sent()
+        page.evaluate("window.passing = true")
+        page.click("#takes >> text=yes_01.wav")
+        shown(page, "yes_01.wav")
+        drag(page, 0.3, 0.2)
+        saved(page, lab)
+    drag(page, 0.7, 0.8)
+    assert saved(page, lab) == [(0.2, "sil"), (0.8, "yes"), (1, "sil")]
+
+
+def test_a_sentence_in_a_textgrid_is_corrected_in_place(tmp_path, page):
+    write_wav(tmp_path / "a.wav", bursts())
+    write_textgrid(tmp_path / "a.TextGrid", {"text": [(0.2, 0.9, "one too")]}, 1)
+    with serving(tmp_path) as server:
+        page.goto(server.url)
+        expect(page.locator(".segment")).to_have_text(["sil", "one too", "sil"])
+        press(page, "ArrowRight", "ArrowRight", ",", "Enter")
+        page.keyboard.insert_text("one two")
+        press(page, "Enter")
+        expect(page.locator("#state")).to_have_text("Saved")
+    utterance = trainable(tmp_path)["a"]
+    assert (utterance.words, utterance.start) == (("one", "two"), pytest.approx(0.19))
 
 
 def test_a_sig_file_is_drawn_and_its_proposal_saved(tmp_path, page):

@@ -8,13 +8,11 @@ from pathlib import Path
 
 import click
 
-from asrkit.corpus.htk_lists import has_htk_layout
-from asrkit.corpus.kaldi import data_folders
-from asrkit.corpus.loading import MANIFEST_NAMES
 from asrkit.errors import InputError
 from asrkit.formats.audio import audio_info
 from asrkit.labeller.actions import Labeller
 from asrkit.labeller.folder import Folder
+from asrkit.labeller.listed import has_lists
 from asrkit.labeller.prompts import PROMPTS_NAME, read_prompts
 from asrkit.labeller.proposals import Listener
 from asrkit.labeller.server import Server
@@ -71,8 +69,7 @@ def _usual_rate(folder: Folder, recordings: list[Path]) -> int:
 
 
 def _warn_of_lists(root: Path) -> None:
-    has_manifest = any((root / name).is_file() for name in MANIFEST_NAMES)
-    if has_manifest or data_folders(root) or has_htk_layout(root):
+    if has_lists(root):
         print(
             f"warning: {root}: training reads this folder's manifest or lists;"
             " add new takes to them, or record into another folder",

@@ -3,9 +3,13 @@
 import itertools
 import os
 import re
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
 
 from asrkit.corpus.folders import is_audio
 from asrkit.corpus.transcripts import TRANSCRIPT_SUFFIXES
@@ -14,6 +18,19 @@ from asrkit.formats.audio import Audio, write_wav
 
 TAKE_LIMIT = 20_000
 DISCARDED = ".discarded"
+LOCK_NAME = ".asrkit-label.lock"
+_LOCK_SECONDS = 10
+_SUFFIXES = [suffix.lower() for suffix in TRANSCRIPT_SUFFIXES]
+
+
+def transcripts_in(folder: Path) -> dict[str, list[str]]:
+    """The file names for each stem, in training's order of preference."""
+    names = defaultdict(list)
+    split = (os.path.splitext(name) for name in os.listdir(folder))  # noqa: PTH122, PTH208
+    ranked = [(_SUFFIXES.index(s.lower()), stem, s) for stem, s in split if s.lower() in _SUFFIXES]
+    for _, stem, suffix in sorted(ranked):
+        names[stem].append(stem + suffix)
+    return names
 
 
 class Folder:
@@ -52,21 +69,32 @@ class Folder:
             raise InputError("is not a recording in this folder; reload the page", name)
         return path
 
-    def transcripts(self, audio: Path) -> list[Path]:
+    def lock(self) -> BaseFileLock:
+        """Held while labels are saved or takes are moved, against other tabs and processes."""
+        return FileLock(self.inside(self.root / LOCK_NAME), timeout=_LOCK_SECONDS)
+
+    def transcripts(
+        self, audio: Path, listing: Callable[[Path], dict[str, list[str]]] = transcripts_in
+    ) -> list[Path]:
         """Those that training finds for a recording, in its order of preference."""
         candidates = (
-            folder / (audio.stem + spelling)
+            folder / name
             for folder in self._transcript_folders(audio)
-            for suffix in TRANSCRIPT_SUFFIXES
-            for spelling in (suffix, suffix.upper())
+            for name in listing(folder).get(audio.stem, [])
         )
         return [self.inside(path) for path in candidates if path.is_symlink() or path.is_file()]
 
-    def label_file(self, audio: Path) -> Path:
-        """The one that exists, or else where a new one belongs."""
-        existing = [path for path in self.transcripts(audio) if path.suffix.lower() == ".lab"]
-        if existing:
-            return existing[0]
+    def sharers(self, audio: Path, transcript: Path) -> list[Path]:
+        """The other recordings that have this transcript, as `x.flac` has that of `x.wav`."""
+        near = transcript.parent.parent if transcript.parent.name == "lab" else transcript.parent
+        return [
+            path
+            for path in _files(near if near.is_relative_to(self.root) else self.root)
+            if path.stem == audio.stem and path != audio and is_audio(path)
+            if transcript.parent in self._transcript_folders(path)
+        ]
+
+    def new_label_file(self, audio: Path) -> Path:
         folders = self._transcript_folders(audio)
         folder = folders[-1] if audio.parent.name == "sig" else folders[0]
         return self.inside(folder / f"{audio.stem}.lab")
@@ -91,17 +119,43 @@ class Folder:
         return path
 
     def discard(self, audio: Path) -> Path:
-        """Move a take and its transcripts to a hidden folder, which training passes over."""
+        """Move a take and its transcripts to a hidden folder, which training passes over.
+
+        A transcript that another recording has too is copied, and stays.
+        """
         files = [audio, *self.transcripts(audio)]
+        shared = [path for path in files[1:] if self.sharers(audio, path)]
         discarded = self.inside(self.root / DISCARDED)
         discarded.mkdir(exist_ok=True)
         place = Path(tempfile.mkdtemp(prefix=f"{audio.stem[:40]}-", dir=discarded))
         for path in files:
-            if path.exists():  # where case does not count, x.lab and x.LAB are one file
-                target = place / self.name(path)
-                target.parent.mkdir(parents=True, exist_ok=True)
+            target = place / self.name(path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if path in shared:
+                shutil.copy2(path, target)
+            else:
                 path.rename(target)
         return place
+
+    def restore(self, place_name: str) -> None:
+        """Bring back what `discard` moved to this place. No file is replaced."""
+        place = self.inside(self.root / place_name)
+        if place.parent != self.root / DISCARDED or not place.is_dir():
+            raise InputError("is not the place of a discarded take", place_name)
+        homes = {
+            self.inside(path): self.inside(self.root / path.relative_to(place))
+            for path in _files(place)
+        }
+        if taken := [home for home in homes.values() if is_audio(home) and home.exists()]:
+            raise InputError(f"exists again, so the discarded take stays in {place}", taken[0])
+        for path, home in homes.items():
+            if not home.exists():  # else it is a shared transcript, which may be newer
+                home.parent.mkdir(parents=True, exist_ok=True)
+                path.rename(home)
+            elif path.read_bytes() == home.read_bytes():
+                path.unlink()
+        if not any(path.is_file() for path in place.rglob("*")):
+            shutil.rmtree(place)
 
 
 def create_new(candidates: Iterator[Path]) -> Path:

@@ -6,25 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
-from asrkit.corpus.transcripts import TEXT_LIMIT, transcribe, with_labels
+from asrkit.corpus.transcripts import with_labels
 from asrkit.corpus.utterances import Segment, Utterance
 from asrkit.errors import InputError, raise_problems
 from asrkit.formats.audio import audio_info
 from asrkit.formats.files import read_bytes, write_bytes
-from asrkit.formats.htk.labels import (
-    TIME_UNITS_PER_SECOND,
-    Label,
-    read_labels,
-    segment_problems,
-    write_labels,
-)
+from asrkit.formats.htk.labels import segment_problems
+from asrkit.formats.textgrid import SIZE_LIMIT
 from asrkit.labeller.folder import Folder, create_new
+from asrkit.labeller.label_files import as_labels, read_transcript, write_segments
 from asrkit.pipeline.intake.checks import END_TOLERANCE
-
-LOCK_NAME = ".asrkit-label.lock"
-_LOCK_SECONDS = 10
 
 
 class ChangedOnDiskError(InputError):
@@ -36,18 +27,39 @@ class Marks(NamedTuple):
     segments: tuple[Segment, ...] = ()
     words: tuple[str, ...] = ()
     fault: str | None = None  # why training would refuse the file
+    lock: str | None = None  # why the page cannot change them
+    path: Path | None = None  # where edits go; None if a new file is needed
 
 
-def read_marks(path: Path, seconds: float) -> Marks:
+def read_marks(transcripts: Sequence[Path], seconds: float) -> Marks:
+    """From the first transcript that has times, so that no new file comes to hide those.
+
+    With no such file, the words are those that training takes, and edits go to the `.lab`.
+    """
+    untimed: list[Marks] = []
+    lab = Marks()
+    for path in transcripts:
+        marks, is_lab = _read(path, seconds), path.suffix.lower() == ".lab"
+        # A `.lab` hides neither a `.txt` nor what is hidden already, so those may be unreadable.
+        is_in_the_way = is_lab or marks.words or not (untimed or _is_text(path))
+        if marks.segments or (marks.fault and is_in_the_way):
+            return marks
+        untimed.append(marks)
+        if is_lab and not lab.path:
+            lab = marks
+    return lab._replace(words=untimed[0].words) if untimed else lab
+
+
+def _read(path: Path, seconds: float) -> Marks:
     # The digest comes first: should the file change meanwhile, saving is refused.
-    if not (version := _version(path)):
-        return Marks()
+    marks = Marks(_version(path), path=path)
     try:
-        (utterance,) = transcribe(Utterance("", "", ()), path, "utf-8")
-        _check_times(utterance.segments, seconds, path)
+        segments, words = read_transcript(path)
+        marks = marks._replace(words=words)
+        _check_times(segments, seconds, path)
     except InputError as error:
-        return Marks(version, fault=str(error))
-    return Marks(version, tuple(sorted(utterance.segments)), utterance.words)
+        return marks._replace(fault=str(error))
+    return marks._replace(segments=tuple(sorted(segments)))
 
 
 def save_marks(
@@ -57,45 +69,44 @@ def save_marks(
 
     A faulty file gives way only to `replace`, and a copy of it is kept.
     """
-    info, path = audio_info(audio), folder.label_file(audio)
-    seconds = info.samples / info.rate
-    if not segments or not all(segment.name.strip() for segment in segments):
-        raise InputError("needs at least one segment, and a label for each", path)
-    _check_times(segments, seconds, path)
-    labels = _labels(sorted(segments))
-    with_labels(Utterance("", "", (), source=path), labels)  # raises what training would
-    with FileLock(folder.inside(folder.root / LOCK_NAME), timeout=_LOCK_SECONDS):
-        old = read_marks(path, seconds)
+    with folder.lock():
+        info = audio_info(audio)
+        seconds = info.samples / info.rate
+        old = read_marks(folder.transcripts(audio), seconds)
+        path = old.path or folder.new_label_file(audio)
+        if not segments or not all(segment.name.strip() for segment in segments):
+            raise InputError("needs at least one segment, and a label for each", path)
+        _check_times(segments, seconds, path)
+        with_labels(Utterance("", "", (), source=path), as_labels(segments))  # raises as training
         if old.version != version:
             raise ChangedOnDiskError("changed on disk since it was opened, so it was kept", path)
         if old.fault and not replace:
             raise InputError(f"is faulty, so it was kept:\n{old.fault}", path)
-        if old.fault:
+        if old.fault or (_is_text(path) and _has_other_lines(path, old.segments)):
             _keep_copy(path)
-        elif old.segments:
-            scored = {label._replace(score=None): label for label in read_labels(path)}
-            labels = [scored.get(label, label) for label in labels]
-        write_labels(path, labels)
+        write_segments(path, sorted(segments), old.segments)
         return _version(path)
 
 
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() == ".txt"
+
+
+def _has_other_lines(path: Path, segments: Sequence[Segment]) -> bool:
+    """Audacity also writes a label's range of frequencies, which the page does not keep."""
+    return len(read_bytes(path, SIZE_LIMIT).strip().splitlines()) > len(segments)
+
+
 def _version(path: Path) -> str:
-    return hashlib.sha256(read_bytes(path, TEXT_LIMIT)).hexdigest() if path.is_file() else ""
-
-
-def _labels(segments: Sequence[Segment]) -> list[Label]:
-    return [
-        Label(name, round(start * TIME_UNITS_PER_SECOND), round(end * TIME_UNITS_PER_SECOND))
-        for start, end, name in segments
-    ]
+    return hashlib.sha256(read_bytes(path, SIZE_LIMIT)).hexdigest()
 
 
 def _check_times(segments: Sequence[Segment], seconds: float, path: Path) -> None:
-    raise_problems(segment_problems(_labels(segments), path))
+    raise_problems(segment_problems(as_labels(segments), path))
     if (end := max((segment.end for segment in segments), default=0)) > seconds + END_TOLERANCE:
         raise InputError(f"ends at {end:g} s, after the audio's {seconds:g} s; mend the end", path)
 
 
 def _keep_copy(path: Path) -> None:
     names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
-    write_bytes(create_new(names), read_bytes(path, TEXT_LIMIT))
+    write_bytes(create_new(names), read_bytes(path, SIZE_LIMIT))

@@ -26,6 +26,7 @@ class Request(BaseModel):
     words: list[str] = Field([], max_length=10_000)
     segments: list[Segment] = []
     version: str = ""
+    place: str = ""
     replace: bool = False
     rate: float = Field(16000, ge=3000, le=768_000)  # what browsers allow
     samples: bytes = b""
@@ -45,7 +46,7 @@ def parse_request(body: bytes) -> Request:
     line, _, samples = body.partition(b"\n")
     try:
         request = Request(**json.loads(line), samples=samples)
-        names = [request.name, *request.words, *(segment.name for segment in request.segments)]
+        names = [request.name, request.place, *request.words, *(s.name for s in request.segments)]
         # Bytes of a file that are not UTF-8 come back as they went out; other surrogates raise.
         has_nul = b"\0" in "".join(names).encode("utf-8", "surrogateescape")
     except (ValueError, TypeError, RecursionError):

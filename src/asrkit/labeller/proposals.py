@@ -8,7 +8,7 @@ import numpy as np
 
 import asrkit
 from asrkit.corpus.roles import SILENCE
-from asrkit.corpus.utterances import Segment
+from asrkit.corpus.utterances import Segment, Utterance
 from asrkit.errors import InputError
 from asrkit.formats.audio import Audio, as_int16
 from asrkit.labeller.energy import find_words
@@ -62,6 +62,21 @@ def propose(audio: Audio, words: Sequence[str], listener: Listener | None) -> Pr
     elif found[0].start == 0 or found[-1].end > seconds - _SHORTEST_SILENCE:
         notes.append("Speech touches an end of the take. Leave a short pause before and after it.")
     return Proposal(with_silences(found, seconds), "the energy", notes)
+
+
+def propose_parts(audio: Audio, parts: Sequence[Utterance], listener: Listener | None) -> Proposal:
+    """The words of each part stay within its times."""
+    words, notes, source = [], [], ""
+    for part in parts:
+        start, end = part.start or 0, round(part.end * audio.rate) if part.end else None
+        samples = audio.samples[round(start * audio.rate) : end]
+        if not len(samples):
+            raise InputError("starts after the audio's end; mend its times", part.source, part.line)
+        segments, source, more = propose(Audio(samples, audio.rate), part.words, listener)
+        words += [Segment(start + a, start + b, name) for a, b, name in segments if name != SILENCE]
+        notes += more
+    seconds = len(audio.samples) / audio.rate
+    return Proposal(with_silences(words, seconds), source, list(dict.fromkeys(notes)))
 
 
 def with_silences(words: Sequence[Segment], seconds: float) -> list[Segment]:

@@ -5,7 +5,7 @@ import { notify } from "./notices.js";
 import * as player from "./player.js";
 import { END, START, indexAt, join, mark, moveBoundary, split, spokenWords } from "./segments.js";
 import { call } from "./server.js";
-import { showStatus } from "./status.js";
+import { showStatus, showWaiting } from "./status.js";
 import { Timeline } from "./timeline.js";
 
 export class Editor {
@@ -13,10 +13,18 @@ export class Editor {
   timeline = new Timeline();
   #chosen = null; // { index } of a segment, or { start, end } of a region or the cursor
 
-  open(take, sound) {
+  /** No command reaches the take that is still drawn while another is on its way. */
+  suspend(text) {
     player.stop();
     $("label-input").blur();
+    this.take = null;
+    showWaiting(text);
+  }
+
+  open(take, sound) {
+    this.suspend("");
     this.take = take;
+    $("editor").inert = false;
     $("editor").hidden = !take;
     $("empty").hidden = Boolean(take);
     $("heard").hidden = true;
@@ -110,22 +118,27 @@ export class Editor {
 
   async propose() {
     const { take } = this;
-    if (!take.name) return;
+    if (!take.isEditable) return;
+    const isUntouched = take.watch();
     const proposal = await call("propose", { name: take.name, words: spokenWords(take.segments) });
-    take.edit(proposal.segments);
+    if (isUntouched()) take.edit(proposal.segments);
+    else proposal.notes = ["The labels changed while Propose ran, so they stay as they are."];
     if (take === this.take) notify("notes", proposal.notes);
   }
 
   /** Rename the selected segment, or make one of the selected region. */
   label() {
     const { take } = this;
-    if (!take.name) return;
+    if (!take.isEditable) return;
+    take.touch();
     if (!(this.selection?.start < this.selection?.end))
       this.select({ index: this.#selectedIndex() });
     const { start, end, index } = this.selection;
     const old = take.segments[index]?.[2] ?? "";
     this.timeline.reveal(this.#middle());
-    askForLabel(old, this.timeline.left(this.#middle()), (name) => {
+    askForLabel(old, this.timeline.left(this.#middle()), (text) => {
+      // A label is one word, unless the file holds sentences.
+      const name = text.replaceAll(/\s+/g, take.hasSentences ? " " : "_");
       if (index >= 0) return take.edit(take.segments.with(index, [start, end, name]));
       const marked = mark(take.segments, start, end, name);
       this.#chosen = { index: indexAt(marked, start) };
@@ -145,9 +158,8 @@ function askForLabel(old, left, onLabel) {
   input.onblur = () => {
     input.onblur = null;
     input.hidden = true;
-    // A label is one word.
-    const name = input.value.trim().replaceAll(/\s+/g, "_");
-    if (name && input.value !== old) onLabel(name);
+    const text = input.value.trim();
+    if (text && input.value !== old) onLabel(text);
   };
   input.focus();
   input.select();

@@ -30,7 +30,6 @@ function takeCommands(editor, library) {
     zoomIn: () => editor.zoom(2),
     zoomOut: () => editor.zoom(1 / 2),
     zoomAll: () => editor.timeline.show(0, Infinity),
-    undo: () => editor.take.undo(),
     redo: () => editor.take.redo(),
     save: () => ["unmarked", "unsaved"].includes(editor.take.state) && editor.take.save(),
     discard: () => library.discard(),
@@ -54,15 +53,16 @@ async function start() {
     speak: () => studio.toggle("speak"),
     cancel: () => (studio.isLive ? studio.cancel() : editor.take && editor.select(null)),
   };
-  const moves = {
+  const inFolder = {
     previousTake: () => library.step(-1),
     nextTake: () => library.step(1),
     previousPrompt: () => prompts.step(-1),
     nextPrompt: () => prompts.step(1),
+    undo: () => library.undo(),
   };
   const onTake = takeCommands(editor, library);
   followKeys((name) => {
-    const whenIdle = moves[name] ?? (editor.take && onTake[name]);
+    const whenIdle = inFolder[name] ?? (editor.take && onTake[name]);
     const command = always[name] ?? (!studio.isLive && whenIdle);
     if (command) attempt(command);
   });

@@ -12,10 +12,11 @@ export function followPointer(editor) {
   const isOnTier = (event) => event.clientY >= $("tier").getBoundingClientRect().top;
 
   function drag(onMove, onDrop) {
-    surface.onpointermove = onMove;
+    const { take } = editor; // a key may open another in the middle of the drag
+    surface.onpointermove = (event) => take === editor.take && onMove(event);
     surface.onlostpointercapture = () => {
       surface.onpointermove = surface.onlostpointercapture = null;
-      onDrop();
+      if (take === editor.take) onDrop();
     };
   }
 
@@ -23,6 +24,7 @@ export function followPointer(editor) {
     const { take } = editor;
     const before = take.segments;
     let moved = before;
+    take.touch();
     drag(
       (event) => {
         const to = from + timeline.timeAt(event.clientX) - timeline.timeAt(down.clientX);
@@ -49,12 +51,12 @@ export function followPointer(editor) {
   }
 
   surface.onpointerdown = (event) => {
-    if (event.button !== 0 || event.target === $("label-input")) return;
+    if (!editor.take || event.button !== 0 || event.target === $("label-input")) return;
     const boundary = event.target.dataset.time;
     $("label-input").blur();
     surface.setPointerCapture(event.pointerId);
     const index = indexAt(editor.take.segments, timeOf(event));
-    if (boundary && editor.take.name) {
+    if (boundary && editor.take.isEditable) {
       dragBoundary(Number(boundary), event);
     } else if (isOnTier(event) && index >= 0) {
       editor.select({ index });
@@ -65,7 +67,7 @@ export function followPointer(editor) {
   };
 
   surface.ondblclick = (event) => {
-    if (isOnTier(event) && event.target !== $("label-input")) editor.label();
+    if (editor.take && isOnTier(event) && event.target !== $("label-input")) editor.label();
   };
 
   surface.onwheel = (event) => {

@@ -27,6 +27,11 @@ export class Prompts {
     this.#choose((this.#index + by + this.#texts.length) % this.#texts.length || 0);
   }
 
+  /** A text that is no prompt changes nothing. */
+  goTo(text) {
+    if (this.#texts.includes(text)) this.#choose(this.#texts.indexOf(text));
+  }
+
   /** `transcripts` holds the text of every take. */
   count(transcripts) {
     this.#counts.clear();
@@ -43,7 +48,7 @@ export class Prompts {
   #add(text) {
     if (!text) return;
     if (!this.#texts.includes(text)) this.#texts.push(text);
-    this.#choose(this.#texts.indexOf(text));
+    this.goTo(text);
   }
 
   #choose(index) {

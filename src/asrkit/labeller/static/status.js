@@ -13,6 +13,12 @@ export const STATES = {
   trial: "Not kept",
 };
 
+export function showWaiting(text) {
+  showObstacle(null);
+  $("editor").inert = true;
+  $("take-name").textContent = text;
+}
+
 export function showStatus(take, { duration, sound }) {
   showObstacle(take);
   if (!take) return;
@@ -26,8 +32,9 @@ export function showStatus(take, { duration, sound }) {
     `${duration.toFixed(2)} s · ${Math.round(sound.rate)} Hz · peak ${level} dB`;
   $("undo").disabled = !take.past.length;
   $("redo").disabled = !take.future.length;
-  $("save").hidden = state !== "unmarked";
-  for (const button of document.querySelectorAll(".edits")) button.disabled = !name;
+  $("save").hidden = state !== "unmarked" || !take.isEditable;
+  $("discard").disabled = !name;
+  for (const button of document.querySelectorAll(".edits")) button.disabled = !take.isEditable;
 }
 
 export function showHeard(text) {
@@ -49,6 +56,6 @@ function showObstacle(take) {
       "Replace it, keeping a copy": () => take.save(true),
     });
   } else {
-    report([]);
+    notify("obstacle", take?.lock ? [take.lock] : []);
   }
 }

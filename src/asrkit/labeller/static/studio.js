@@ -52,8 +52,7 @@ export class Studio {
   }
 
   async #begin(purpose) {
-    const prompt = this.prompts.current;
-    if (purpose === "record" && !prompt) return $("new-prompt").focus();
+    if (purpose === "record" && !this.prompts.current) return $("new-prompt").focus();
     if (this.#unsent) throw new Error("The last take is not saved yet. Deal with it first.");
     player.stop();
     const stop = await listen({
@@ -64,7 +63,7 @@ export class Studio {
       },
       onEnd: () => this.#live && attempt(() => this.toggle(purpose)),
     });
-    this.#live = { purpose, prompt, stop };
+    this.#live = { purpose, prompt: this.prompts.current, stop };
   }
 
   async #finish() {
@@ -73,7 +72,7 @@ export class Studio {
     this.#live = null;
     this.#draw();
     if (purpose === "speak") {
-      this.library.openTrial(sound, await call("recognize", { rate: sound.rate }, sound.samples));
+      await this.library.openTrial(sound, call("recognize", { rate: sound.rate }, sound.samples));
     } else {
       this.#unsent = { prompt, sound };
       await this.#send();
@@ -84,12 +83,15 @@ export class Studio {
     const { prompt, sound } = this.#unsent;
     notify("unsent", []);
     const fields = { words: prompt.split(" "), rate: sound.rate };
-    const saved = await call("record", fields, sound.samples).catch((error) => this.#keep(error));
-    if (!saved) return;
-    this.#unsent = null;
-    if ($("advance").checked) this.prompts.step(1);
-    await this.library.open(saved.name);
-    notify("notes", saved.notes);
+    const saving = call("record", fields, sound.samples).then(
+      (saved) => {
+        this.#unsent = null;
+        if ($("advance").checked && this.prompts.current === prompt) this.prompts.step(1);
+        return saved;
+      },
+      (error) => this.#keep(error),
+    );
+    await this.library.openRecorded(prompt, saving);
   }
 
   /** Only a take that asrkit found useless is dropped without asking. */

@@ -8,6 +8,8 @@ export class Take {
   isEdited = false; // since the labels were last loaded or saved
   isSaving = false;
   failure = null;
+  settled = Promise.resolve(); // once no save is under way
+  #revision = 0;
 
   /** `opened` is the answer to "open". A take with no name is a trial, and is never saved. */
   constructor(opened, onChange) {
@@ -16,9 +18,26 @@ export class Take {
     this.adopt(opened);
   }
 
-  adopt({ segments, version, fault, source }) {
+  adopt({ segments, version, fault, source, lock }) {
     // `source` says what proposed the labels, for as long as they are not on disk.
-    Object.assign(this, { segments, version, fault, source, isEdited: false, failure: null });
+    Object.assign(this, { segments, version, fault, source, lock, isEdited: false, failure: null });
+    this.hasSentences = segments.some(([, , name]) => /\s/.test(name));
+    this.touch();
+  }
+
+  get isEditable() {
+    return Boolean(this.name) && !this.lock;
+  }
+
+  /** The user has begun or made a change, so replies that are on their way are out of date. */
+  touch() {
+    this.#revision++;
+  }
+
+  /** Call this before a request. The result tells whether the take is still as it was then. */
+  watch() {
+    const revision = this.#revision;
+    return () => revision === this.#revision;
   }
 
   get state() {
@@ -30,7 +49,7 @@ export class Take {
   }
 
   edit(segments) {
-    if (!this.name || segments === this.segments) return;
+    if (!this.isEditable || segments === this.segments) return;
     this.past.push(this.segments);
     this.future = [];
     this.#show(segments);
@@ -57,16 +76,25 @@ export class Take {
 
   /** What was shown until now is one undo away. */
   async reload() {
+    await this.settled;
+    const isUntouched = this.watch();
     const opened = await call("open", { name: this.name });
+    if (!isUntouched()) throw new Error(`${this.name} was edited meanwhile, so it was not loaded.`);
     this.past.push(this.segments);
     this.adopt(opened);
     this.onChange(this);
   }
 
-  /** One request at a time, since each must name the version that the last one wrote. */
-  async save(replace = false) {
+  save(replace = false) {
+    if (!this.isEditable) return;
+    this.touch();
     this.isEdited = true;
-    if (this.isSaving || (this.fault && !replace)) return this.onChange(this);
+    if (this.isSaving || (this.fault && !replace)) this.onChange(this);
+    else this.settled = this.#send(replace);
+  }
+
+  /** One request at a time, since each must name the version that the last one wrote. */
+  async #send(replace) {
     Object.assign(this, { isSaving: true, failure: null });
     this.onChange(this);
     try {
