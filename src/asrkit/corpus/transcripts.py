@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from asrkit.corpus.roles import SILENCE, Role, unit_role
@@ -117,13 +117,16 @@ def _spoken(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name in names if unit_role(name) is not Role.SILENCE)
 
 
+def word_tier_name(names: Collection[str]) -> str:
+    """Choose the tier that holds the transcript. If none does, name the one that would."""
+    named = (name for wanted in WORD_TIERS for name in names if name.lower() == wanted)
+    return next(named, next(iter(names)) if len(names) == 1 else WORD_TIERS[0])
+
+
 def _word_tier(path: Path, encoding: str) -> list[Interval]:
     tiers = read_textgrid(path, encoding)
-    named = [
-        tier for wanted in WORD_TIERS for name, tier in tiers.items() if name.lower() == wanted
-    ]
-    if named or len(tiers) == 1:
-        return (named or list(tiers.values()))[0]
+    if (name := word_tier_name(tiers)) in tiers:
+        return tiers[name]
     found = f"the tiers {', '.join(tiers)}" if tiers else "no interval tier"
     raise InputError(f"has {found}; the transcript must be in a tier named words", path)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from asrkit.corpus.roles import SILENCE
-from asrkit.corpus.transcripts import TEXT_LIMIT, WORD_TIERS, transcribe
+from asrkit.corpus.transcripts import TEXT_LIMIT, WORD_TIERS, transcribe, word_tier_name
 from asrkit.corpus.utterances import Segment, Utterance
 from asrkit.errors import InputError
 from asrkit.formats.audacity import parse_audacity_labels
@@ -47,9 +47,8 @@ def as_labels(segments: Sequence[Segment]) -> list[Label]:
 
 
 def _word_tier(tiers: dict[str, list[Interval]]) -> tuple[str, list[Interval]]:
-    """The name and the intervals of the tier that training reads, or of a new one."""
-    names = [name for wanted in WORD_TIERS for name in tiers if name.lower() == wanted]
-    name = names[0] if names else next(iter(tiers)) if len(tiers) == 1 else WORD_TIERS[0]
+    """Return the name and the intervals of the tier that training reads, or of a new one."""
+    name = word_tier_name(tiers)
     return name, tiers.get(name, [])
 
 

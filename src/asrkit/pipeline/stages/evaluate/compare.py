@@ -29,10 +29,10 @@ Outcomes = dict[str, _Outcome]  # by utterance
 
 def run(call: Call[CompareOptions]) -> str:
     names, rows = call.settings.variants, []
-    for accumulate in _MEASURES:
-        outcomes = [_outcomes(call, accumulate, name) for name in names]
+    for measure in _MEASURES:
+        outcomes = [_outcomes(call, measure, name) for name in names]
         rows += [
-            {"variant": name, "data": accumulate, **_scores(own), "p_value": _p(own, outcomes[0])}
+            {"variant": name, "data": measure, **_scores(own), "p_value": _p(own, outcomes[0])}
             for name, own in zip(names, outcomes, strict=True)
             if own
         ]
@@ -42,13 +42,13 @@ def run(call: Call[CompareOptions]) -> str:
     return f"{call.outputs['table'].name}\n\n{table}"
 
 
-def _outcomes(call: Call[CompareOptions], accumulate: str, variant: str) -> Outcomes:
+def _outcomes(call: Call[CompareOptions], measure: str, variant: str) -> Outcomes:
     """Folds are pooled: each utterance is tested in one."""
     outcomes: Outcomes = {}
-    for index, owner in enumerate(call.settings.owners.get(accumulate, ())):
+    for index, owner in enumerate(call.settings.owners.get(measure, ())):
         if owner != variant:
             continue
-        scores, references = (call.inputs[accumulate + end][index] for end in ("", "_references"))
+        scores, references = (call.inputs[measure + end][index] for end in ("", "_references"))
         pairs = zip(
             read_json(references).items(), read_json(scores)["utterance_errors"], strict=True
         )
