@@ -11,13 +11,12 @@ from xxhash import xxh3_128
 
 from asrkit.errors import InputError
 from asrkit.formats.audio import as_int16, read_audio
+from asrkit.formats.dither import is_silent
 from asrkit.formats.files import file_stamp, write_text
 from asrkit.parallel import ordered_map
 
 CACHE_VERSION = 4
 CLIPPING_LEVEL = 127 * 256  # the largest 8-bit sample; wider formats are within 1% of their limit
-DITHER_RANGE = 8  # from the lowest 16-bit sample to the highest
-COARSE_DITHER_RANGE = 2 * 256  # one step of an 8-bit sample each way
 BLOCK_SAMPLES = 1 << 20
 MOST_IN_A_BATCH = 64
 
@@ -116,14 +115,7 @@ def _inspect(path: str) -> Finding:
             clipped += int(np.count_nonzero(np.abs(block, dtype=np.float32) >= CLIPPING_LEVEL))
     share = clipped / max(1, len(samples))
     return stamp, Recording(
-        rate, len(samples), channels, digest.hexdigest(), share, _is_silent(samples)
-    )
-
-
-def _is_silent(samples: np.ndarray) -> bool:
-    spread = float(samples.max()) - float(samples.min()) if len(samples) else 0.0
-    return spread <= DITHER_RANGE or (
-        spread <= COARSE_DITHER_RANGE and len(np.unique(samples)) <= 3
+        rate, len(samples), channels, digest.hexdigest(), share, is_silent(samples)
     )
 
 

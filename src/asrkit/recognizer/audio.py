@@ -14,12 +14,12 @@ from asrkit.features.pauses import Cuts
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import FULL_SCALE, HIGHEST_RATE, LOWEST_RATE, Audio, read_audio
 from asrkit.formats.channels import to_mono
+from asrkit.formats.dither import is_silent
 
 AnyPath = str | PathLike[str]
 AudioSource = AnyPath | np.ndarray
 
 MAX_CHANNELS = 8
-SILENT_RANGE = 8  # from the lowest 16-bit sample to the highest: no more than dither
 _FLOAT_PEAK = 16  # processing may overshoot 1, but beyond this the scale is another one
 _RATE_TOLERANCE = 0.003  # HTK's files round the sample period to 100 ns
 
@@ -94,10 +94,6 @@ def check_rate_serves(rate: float, front_end: FrontEnd, path: AnyPath | None = N
             f" record at {front_end.rate:g} Hz or more, or train with sample_rate: {rate:g}",
             path,
         )
-
-
-def is_silent(samples: np.ndarray) -> bool:
-    return not len(samples) or float(samples.max()) - float(samples.min()) <= SILENT_RANGE
 
 
 def read_speech(

@@ -6,7 +6,8 @@ from asrkit.errors import InputError
 from asrkit.features.frames import Batch
 from asrkit.features.pauses import MARGIN_SECONDS, STEADY_SECONDS, cuts_of
 from asrkit.features.streaming import FeatureStream
-from asrkit.recognizer.audio import check_rate_serves, checked_rate, is_silent, mono_samples
+from asrkit.formats.dither import is_silent, telling_samples
+from asrkit.recognizer.audio import check_rate_serves, checked_rate, mono_samples
 from asrkit.recognizer.engine import Engine, Speech
 from asrkit.recognizer.results import Result, timed_words
 from asrkit.search.paths import read_path
@@ -32,7 +33,7 @@ class Stream:
 
             self._resampler = soxr.ResampleStream(float(rate), self._front_end.rate, 1, "float32")
         self._features = FeatureStream(self._front_end.settings, self._front_end.rate)
-        self._extremes = np.empty(0, np.float32)  # the lowest sample and the highest
+        self._telling = np.empty(0, np.float32)  # enough samples to tell whether all were silent
         self._peak, self._least = np.array([[-np.inf], [np.inf]])  # of the levels in each band
         self._peak_at_start = self._peak
         self._searched = np.empty(0, np.int64)  # the frames that the search has taken
@@ -46,8 +47,8 @@ class Stream:
             raise InputError("this stream is finished; start another for the next utterance")
         mono = mono_samples(samples).astype(np.float32)
         if len(mono):
-            seen = np.concatenate([self._extremes, mono])
-            self._extremes = np.array([seen.min(), seen.max()])
+            if is_silent(self._telling):
+                self._telling = telling_samples(np.concatenate([self._telling, mono]))
             at_rate = self._resampler.resample_chunk(mono) if self._resampler else mono
             levels = self._features.add(at_rate)
             self._peak = np.maximum(self._peak, levels.max(axis=0, initial=-np.inf))
@@ -60,7 +61,7 @@ class Stream:
             return self._result
         ready = self._features.frames - self._reach()
         has_sound = (self._peak - self._least).max() > _LEAST_RANGE
-        if ready <= 0 or not has_sound or is_silent(self._extremes):
+        if ready <= 0 or not has_sound or is_silent(self._telling):
             return Result([])
         search = self._searched_up_to(ready)
         path = read_path(search.graph, search.path(finished=False))
@@ -73,7 +74,7 @@ class Stream:
             if self._resampler:
                 rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
                 self._features.add(rest)
-            frames = 0 if is_silent(self._extremes) else self._features.frames
+            frames = 0 if is_silent(self._telling) else self._features.frames
             kept = self._features.speech(np.arange(frames))
             speech = Speech(kept.frames.values, self._front_end.timeline(kept.cuts()[0]))
             self._result = self._engine.recognise([speech])[0]
