@@ -58,7 +58,7 @@ AUDIT = Stage(plan, "audit", "asrkit.pipeline.stages.evaluate.audit", folder="{t
 
 
 rule audit:
-    """The training transcripts that do not seem to match their audio."""
+    """The train and dev transcripts that do not seem to match their audio."""
     input:
         model=AUDIT.input("model"),
         main=AUDIT.input("main"),

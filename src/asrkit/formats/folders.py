@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -80,6 +81,8 @@ def _clear_scratch(scratch: Path) -> None:
 
 
 def _exchange(one: Path, other: Path) -> bool:
+    if sys.platform != "linux":
+        return False
     rename = getattr(ctypes.CDLL(None), "renameat2", None)
     here = _AT_WORKING_FOLDER
     return bool(rename and rename(here, os.fsencode(one), here, os.fsencode(other), _EXCHANGE) == 0)

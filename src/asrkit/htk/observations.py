@@ -90,9 +90,11 @@ class ObservationLoader:
         if self._source_period <= 0:
             return audio
         if abs(self._source_period * audio.rate / HTK_TICKS - 1) > 0.01:
+            # Bare samples need SOURCERATE, so to remove it alone would bring the next error.
+            remedy = "set SOURCEFORMAT = WAV, since the file has a header, and " if headed else ""
             raise InputError(
                 f"is at {audio.rate:g} Hz, but SOURCERATE = {self._source_period:g} means"
-                f" {HTK_TICKS / self._source_period:g} Hz; remove SOURCERATE from the config,"
+                f" {HTK_TICKS / self._source_period:g} Hz; {remedy}remove SOURCERATE from the config,"
                 " or resample the audio",
                 file.path,
             )
