@@ -164,7 +164,6 @@ def test_features_that_cannot_serve_the_models(kind, width, message):
         ("HCopy a.wav b", CODING + "SOURCERATE=1250", "is at 16000 Hz"),
         ("HCopy -F NOHEAD a.wav b", CODING + "SOURCERATE=1250", "set SOURCEFORMAT = WAV"),
         ("HCopy -F NOHEAD a.wav b", CODING + "SOURCERATE=1250", "is at 16000 Hz"),
-        ("HCopy -F NOHEAD a.wav b", CODING + "SOURCERATE=1250", "set SOURCEFORMAT = WAV"),
         ("HCopy a.wav b", CODING + "CMEANDIR=cmn", "CMEANDIR"),
         ("HCopy a.wav b", CODING + "TARGETKIND=MFCC_E_D_N", "_N"),
         ("HCopy a.wav[0,99] b", CODING, "less than one window"),

@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from corpus_factory import lay_out
@@ -249,10 +250,11 @@ def test_a_stages_error_is_all_that_is_said(finished):
     assert errors[0] in finished.snakemake(status=1).output
 
 
-@pytest.mark.parametrize("has_exchange", [True, False])
-def test_folder_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, has_exchange):
-    if not has_exchange:
-        monkeypatch.setattr(folders, "_exchange", lambda *paths: False)
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+def test_folder_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, platform):
+    if platform != "linux":
+        monkeypatch.setattr(folders, "sys", SimpleNamespace(platform=platform))
+        monkeypatch.setattr(folders, "ctypes", None)
 
     def replace(**files):
         with folders.replacing_folder(tmp_path / "final") as new:

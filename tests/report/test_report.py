@@ -147,12 +147,14 @@ def test_the_winner_and_the_reason(tmp_path):
     candidates = [
         each | {"model": "hmm1", "errors": 9, "p_value": 0.0},
         each | {"model": "hmm2", "errors": 3, "p_value": 1.0},
+        each | {"model": "hmm3", "errors": 8, "p_value": 0.0496},
     ]
     decision = {"question": "size", "choice": 1, "chosen": "hmm2", "reason": "the fewest errors"}
     decisions = [decision | {"candidates": candidates}]
     text = report_on(tmp_path, [("a", None, "yes", "no")], decisions=decisions).text
     assert "hmm2 won: the fewest errors" in text
     assert "hmm1 12 9 1.00% 0.5 to 2.0% < 0.001 words hmm2 12 3 1.00% 0.5 to 2.0% chosen" in text
+    assert "hmm3 12 8 1.00% 0.5 to 2.0% 0.0496" in text
 
 
 def test_a_large_corpus_gives_a_small_page(tmp_path):

@@ -94,8 +94,8 @@ class ObservationLoader:
             remedy = "set SOURCEFORMAT = WAV, since the file has a header, and " if headed else ""
             raise InputError(
                 f"is at {audio.rate:g} Hz, but SOURCERATE = {self._source_period:g} means"
-                f" {HTK_TICKS / self._source_period:g} Hz; {remedy}remove SOURCERATE from the config,"
-                " or resample the audio",
+                f" {HTK_TICKS / self._source_period:g} Hz; {remedy}remove SOURCERATE from"
+                " the config, or resample the audio",
                 file.path,
             )
         return Audio(audio.samples, HTK_TICKS / self._source_period)
