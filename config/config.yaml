@@ -67,7 +67,7 @@ recipe: connected
 #   variance_prior_frames: 20
 #   # An utterance that falls out of one beam is tried with the next, and at last with none.
 #   beams: [250, 1500]
-#   # A pass that cannot use more than this share of the utterances fails.
+#   # A pass that cannot use more than this share of its utterances or marked segments fails.
 #   max_skipped: 0.1
 
 # The decision trees of `triphone` and `auto`.

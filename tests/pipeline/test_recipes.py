@@ -81,6 +81,24 @@ def test_isolated_learns_from_five_examples(tmp_path):
     assert yes.end < len(parts[0].samples) / rate < no.start
 
 
+def test_isolated_grows_mixtures_and_counts_what_it_skips_by_file(tmp_path):
+    corpus = shutil.copytree(ROOT / "data" / "demo-isolated", tmp_path / "corpus")
+    takes = sorted((corpus / "train").glob("*.lab"))
+    first, word, last = (line.split() for line in takes[0].read_text().splitlines())
+    # Both pauses keep one frame, which is too few for a model of four states.
+    first[0], last[1] = str(int(first[1]) - 100_000), str(int(last[0]) + 100_000)
+    takes[0].write_text("".join(" ".join(line) + "\n" for line in (first, word, last)))
+    (tmp_path / "c.yaml").write_text("held_back: 0\ntraining: {mixtures: [2]}\n")
+    summary = trained(tmp_path, corpus, "--recipe", "isolated", "--config", "c.yaml")
+    start, end = summary["passes"][1], summary["passes"][-1]
+    assert (start["utterances_used"], start["utterances_skipped"]) == (len(takes) - 1, 1)
+    ((name, skipped),) = summary["skipped"].items()
+    assert name.endswith(takes[0].stem)
+    assert skipped["reason"].count("sil at") == 2
+    assert end["gaussians"] > end["states"]
+    assert summary["test"]["errors"] == 0
+
+
 def test_isolated_gets_30_of_30_on_real_speech(shared, tmp_path):
     case = shared / "htk-reference" / "isolated-yesno" / "inputs"
     rows = [
@@ -89,8 +107,8 @@ def test_isolated_gets_30_of_30_on_real_speech(shared, tmp_path):
         for path in (case / folder).iterdir()
     ]
     (tmp_path / "m.csv").write_text("audio,text,split\n" + "".join(rows))
-    decoding_network = ["--lexicon", case / "def/dict.txt", "--grammar", case / "def/gram.txt"]
-    test = trained(tmp_path, "m.csv", "--recipe", "isolated", *decoding_network)["test"]
+    options = ["--lexicon", case / "def/dict.txt", "--grammar", case / "def/gram.txt"]
+    test = trained(tmp_path, "m.csv", "--recipe", "isolated", *options)["test"]
     assert (test["errors"], test["words"]) == (0, 30)
 
 

@@ -30,6 +30,7 @@ class Converged(NamedTuple):
     frames: int  # of the segments that were used
     skipped: dict[int, str]  # segment to reason
     settled: bool  # false if the iterations ran out first
+    counts: np.ndarray  # the frames of each component in the last update
 
 
 def initialise_from_segments(
@@ -94,6 +95,7 @@ class _Examples:
         self.units = unit_sequences([[name]])
         self.indices, self.frames = np.arange(len(segments)), Frames.join(segments or [_NOTHING])
         self.skipped: dict[int, str] = {}
+        self.counts = np.zeros(len(models.component_weight))
         shortest = 1 if allow_short else len(models.hmm(name).states)
         self.skip(
             {
@@ -119,13 +121,16 @@ class _Examples:
     def update(
         self, models: ModelSet, statistics: Statistics, transitions: bool = True
     ) -> ModelSet:
+        self.counts = statistics.counts
         transitions &= self.options.transitions
         options = replace(self.options, min_examples=1, transitions=transitions)
         return update_models(models, statistics, options).models
 
     def result(self, models: ModelSet, history: list[float], tolerance: float) -> Converged:
         frames, skipped = len(self.frames.values), dict(sorted(self.skipped.items()))
-        return Converged(models, history, frames, skipped, _has_settled(history, tolerance))
+        return Converged(
+            models, history, frames, skipped, _has_settled(history, tolerance), self.counts
+        )
 
 
 def _expected_statistics(models: ModelSet, examples: _Examples) -> Statistics:

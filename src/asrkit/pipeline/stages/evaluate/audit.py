@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.acoustic.model import AcousticModel, load_acoustic_model
+from asrkit.acoustic.model import load_acoustic_model
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.pipeline.stages.archives import Chunk
@@ -39,8 +39,7 @@ def chunk_accumulator(call: Call[AuditOptions]) -> ChunkAccumulator:
     dev = {name: words for name, (words, _) in references.items()}
     dev_lexicon = sayable(recognizer, folder, {*chain.from_iterable(dev.values())})
     counts = load_acoustic_model(call.input("main")).counts
-    if counts is None:
-        counts = _marked_frames(recognizer.acoustic_model, transcripts)
+    assert counts is not None
     auditor = Auditor(
         recognizer.acoustic_model, _commonest_first(transcripts), counts, call.settings.copies
     )
@@ -73,15 +72,3 @@ def sayable(recognizer: Recognizer, folder: Path, words: set[str]) -> Lexicon:
 def _commonest_first(transcripts: Transcripts) -> Lexicon:
     counts = Counter(chain.from_iterable(map(transcripts.words, transcripts.rows)))
     return {word: transcripts.lexicon[word] for word, _ in counts.most_common()}
-
-
-def _marked_frames(acoustic_model: AcousticModel, transcripts: Transcripts) -> np.ndarray:
-    """Estimates the frames of each component of models that were trained on marked segments."""
-    models, frames_in = acoustic_model.models, acoustic_model.front_end.settings.frames_in
-    frames = np.zeros(models.state_count)
-    for row in transcripts.rows.values():
-        for start, end, unit in row.segments:
-            if unit in models.names:
-                states = list(models.hmm(unit).states)
-                frames[states] += frames_in(end - start) / len(states)
-    return frames[models.component_state] * models.component_weight

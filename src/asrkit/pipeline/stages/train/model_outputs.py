@@ -56,11 +56,13 @@ def gather_pass(call: Call[PassOptions], chunk_accumulator: ChunkAccumulator) ->
     return check_skipped(gather(call, chunk_accumulator), call.settings.max_skipped)
 
 
-def check_skipped(stats: PassStatistics, max_skipped: float) -> PassStatistics:
+def check_skipped(
+    stats: PassStatistics, max_skipped: float, what: str = "utterances"
+) -> PassStatistics:
     used, skipped = int(stats.sums["totals"][2]), sorted(stats.rows.items())
     if not used or len(skipped) > max_skipped * (used + len(skipped)):
         remedy = (
-            f"{len(skipped)} of {used + len(skipped)} utterances could not be used, and"
+            f"{len(skipped)} of {used + len(skipped)} {what} could not be used, and"
             f" training.max_skipped is {max_skipped:g}; mend their transcripts, or give the models"
             " fewer states"
         )

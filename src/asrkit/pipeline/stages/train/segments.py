@@ -17,34 +17,53 @@ from asrkit.pipeline.stages.train.reestimate import update_options
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.training.segments import Converged
 
+Place = tuple[str, str]  # an utterance, and which of its segments
+
 
 def train_on_segments(
     call: Call[PassOptions], acoustic_model: AcousticModel, train: Callable[..., Converged]
 ) -> str:
-    models, stats = acoustic_model.models, PassStatistics({"totals": np.zeros(3)})
-    marked = _marked_segments(call, acoustic_model)
+    models, marked = acoustic_model.models, _marked_segments(call, acoustic_model)
+    counts, totals = np.zeros(len(models.component_weight)), np.zeros(3)
+    skipped: dict[Place, str] = {}
     for unit in acoustic_model.models.names:
-        names, segments = list(marked[unit]), list(marked[unit].values())
+        places, segments = list(marked[unit]), list(marked[unit].values())
         try:
             converged = train(models, unit, segments, update_options(call))
         except InputError as error:
             raise InputError(
                 f"the segments marked {unit} cannot train its model: {error}"
             ) from None
-        models = converged.models
-        stats.rows |= {names[index]: why for index, why in converged.skipped.items()}
+        models, counts = converged.models, counts + converged.counts
+        skipped |= {places[index]: why for index, why in converged.skipped.items()}
         used = len(segments) - len(converged.skipped)
-        stats.sums["totals"] += [converged.log_likelihoods[-1] * used, converged.frames, used]
-    check_skipped(stats, call.settings.max_skipped)
-    return write_acoustic_model(call, replace(acoustic_model, models=models), stats)
+        totals += [converged.log_likelihoods[-1] * used, converged.frames, used]
+    named = {f"{name} ({segment})": why for (name, segment), why in skipped.items()}
+    check_skipped(PassStatistics({"totals": totals}, named), call.settings.max_skipped, "segments")
+    utterances = {name for places in marked.values() for name, _ in places}
+    stats = _by_utterance(totals, utterances, skipped)
+    return write_acoustic_model(call, replace(acoustic_model, models=models, counts=counts), stats)
+
+
+def _by_utterance(
+    totals: np.ndarray, utterances: set[str], skipped: dict[Place, str]
+) -> PassStatistics:
+    """Count utterances, as other passes do. One counts as skipped if any of its segments was."""
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for (name, segment), why in sorted(skipped.items()):
+        reasons[name].append(f"{segment}: {why}")
+    return PassStatistics(
+        {"totals": np.array([*totals[:2], len(utterances) - len(reasons)])},
+        {name: "; ".join(own) for name, own in reasons.items()},
+    )
 
 
 def _marked_segments(
     call: Call[PassOptions], acoustic_model: AcousticModel
-) -> dict[str, dict[str, np.ndarray]]:
+) -> dict[str, dict[Place, np.ndarray]]:
     rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
     front_end = acoustic_model.front_end
-    marked: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    marked: dict[str, dict[Place, np.ndarray]] = defaultdict(dict)
     for chunk in chunks_of(call, rows):
         utterances = front_end.apply(chunk.read()).split()
         for name, features, timeline in zip(
@@ -53,5 +72,5 @@ def _marked_segments(
             for start, end, unit in rows[name].segments:
                 frames = features[timeline.nearest_boundary(start) : timeline.nearest_boundary(end)]
                 if len(frames) or unit != SILENCE:  # a marked pause may have been cut out whole
-                    marked[unit][f"{name} ({unit} at {start:.3f} s)"] = frames
+                    marked[unit][name, f"{unit} at {start:.3f} s"] = frames
     return marked
