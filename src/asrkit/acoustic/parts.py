@@ -13,7 +13,7 @@ Grown = tuple[ModelSet, np.ndarray]  # the larger set, and the index of each par
 
 
 def tied_parts(models: ModelSet) -> Tied:
-    """By macro letter, whether each part is shared or named. Copies go on sharing those."""
+    """Tell, by macro letter, which parts are shared or named. Copies go on sharing those."""
     tied = {letter: counts > 1 for letter, counts in use_counts(models).items()}
     for letter, mask in tied.items():
         mask[named(models, letter)] = True

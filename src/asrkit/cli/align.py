@@ -90,7 +90,7 @@ def command(
 def _with_known_words(
     engine: "Engine", utterances: Sequence[Utterance]
 ) -> tuple[list[Utterance], list[Problem]]:
-    """Those that can be aligned, and a problem for each of the others."""
+    """Return the utterances that can be aligned, and a problem for each of the others."""
     counts = Counter(word for u in utterances for word in u.words)
     unknown = engine.unknown_words(list(counts))
     known, problems = [], []

@@ -40,7 +40,7 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def load_engine(model: Path, options: dict[str, Any]) -> tuple["Engine", list[str]]:
-    """Also the warnings."""
+    """Load the model that the options describe, and return it with any warnings."""
     from asrkit.recognizer.model import load_model
 
     own = {name: value for name, value in options.items() if name not in _HTK_OPTIONS}

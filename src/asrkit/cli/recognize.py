@@ -91,7 +91,7 @@ def _read_inputs(inputs: Sequence[str], encoding: str) -> tuple[list[Utterance],
 
 
 def _ids(names: Sequence[str]) -> dict[str, str]:
-    """As in a folder corpus that holds just these files."""
+    """Give each file the id that it would have in a folder corpus of just these files."""
     from asrkit.corpus.folders import untranscribed
 
     paths = [Path(os.path.abspath(name)) for name in names]  # noqa: PTH100

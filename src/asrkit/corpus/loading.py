@@ -52,7 +52,7 @@ def load_corpus(settings: CorpusSettings, need_text: bool = True) -> Corpus:
 
 
 def corpus_files(settings: CorpusSettings) -> list[str]:
-    """Those that importing would read or find, other than audio that a list names."""
+    """List the files that importing would read or find, other than audio that a list names."""
     path = _find(settings)
     kind = _recognise(path, settings)
     files: list[Path] = []

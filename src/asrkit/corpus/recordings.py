@@ -75,11 +75,11 @@ class RecordingCache:
 
     @property
     def stamps(self) -> dict[str, int]:
-        """Of the files that this run has met."""
+        """Return the stamps of the files that this run has met."""
         return {path: self._stamps[path] for path in self._seen}
 
     def save(self) -> None:
-        """By column, which parses fastest."""
+        """Write the cache by column, which parses fastest."""
         if self._path and self._is_changed:
             stamps = [*self.stamps.values()]
             table = [CACHE_VERSION, [*self._seen], stamps, *zip(*self._seen.values(), strict=True)]
@@ -88,7 +88,7 @@ class RecordingCache:
 
 
 def _inspect_all(paths: list[str], threads: int) -> Iterator[Finding]:
-    """In batches: handing one small file to a thread costs as much as reading it."""
+    """Inspect files in batches: handing a small one to a thread costs as much as reading it."""
     size = max(1, min(MOST_IN_A_BATCH, len(paths) // (8 * threads)))
     batches = [paths[start : start + size] for start in range(0, len(paths), size)]
     found = ordered_map(lambda batch: [*map(_inspect, batch)], batches, threads)

@@ -14,7 +14,7 @@ _BLOCK_SECONDS = 30  # a long recording changes its room so often
 
 
 def augmented(audio: Audio, seed: int) -> Audio:
-    """With a random tilt, and at random with synthetic reverberation and noise."""
+    """Give audio a random tilt, and at random synthetic reverberation and noise."""
     random, rate = np.random.default_rng(seed), audio.rate
     blocks = np.array_split(audio.samples, 1 + int(len(audio.samples) / rate / _BLOCK_SECONDS))
     return Audio(np.concatenate([_in_a_room(block, rate, random) for block in blocks]), rate)

@@ -21,7 +21,7 @@ def compute_features(audio: Audio, settings: FeatureSettings) -> np.ndarray:
 
 
 def compute_together(recordings: Sequence[Audio], settings: FeatureSettings) -> Frames:
-    """Just the same for several of one rate, in a few calls that let other threads run."""
+    """Code several recordings of one rate, in a few calls that let other threads run."""
     statics, _, spans = _analyse(recordings, settings)
     frames = Frames.join([statics[first:stop] for first, stop in spans.tolist()])
     return frames._replace(values=complete_frames(frames.values, settings, frames.starts))

@@ -63,7 +63,7 @@ def _filter_rate(rate: float) -> float:
 
 
 def _corners(settings: FeatureSettings, rate: float) -> np.ndarray:
-    """In mels: the low end of the band, the centre of each channel, and the high end."""
+    """Return in mels the low end of the band, the centre of each channel, and the high end."""
     nyquist = _filter_rate(rate) / 2
     low, high = settings.low_hz or 0.0, settings.high_hz or nyquist
     if not low < high <= nyquist:

@@ -24,7 +24,7 @@ class Shortened(NamedTuple):
     times: np.ndarray  # the number that each frame had in its utterance
 
     def cuts(self) -> list[Cuts]:
-        """Those of each utterance."""
+        """Return the cuts that were made in each utterance."""
         return cuts_of(self.times, self.frames.starts)
 
 

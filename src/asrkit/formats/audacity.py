@@ -19,7 +19,7 @@ def has_label_times(text: str) -> bool:
 
 
 def parse_audacity_labels(text: str, path: Path) -> list[Interval]:
-    """In order of time. A label at a point ends where it starts."""
+    """Parse labels into the order of time. A label at a point ends where it starts."""
     intervals, problems = [], []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("\\"):  # the frequencies of the label above

@@ -296,7 +296,7 @@ def _lacks_end(sound: Any, head: bytes) -> bool:
 
 
 def _decode(sound: Any, first: int, count: int, channel: Channel, path: Path) -> np.ndarray:
-    """In blocks, so that memory holds one channel only."""
+    """Decode in blocks, so that memory holds one channel only."""
     if sound.seekable():
         sound.seek(first)
     else:  # GSM and G.721

@@ -42,7 +42,7 @@ class Contexts:
         )
 
     def entries(self, words: Iterable[str]) -> Lexicon:
-        """In the names of models, unless contexts cross words: then `apply` names the units."""
+        """Give pronunciations in the names of models. `apply` names those that cross words."""
         wanted = {word: self._lexicon[word] for word in words if word in self._lexicon}
         return self._inside_words(wanted) if self._inside and not self._across else wanted
 

@@ -60,5 +60,5 @@ def _within(models: ModelSet, hmms: list[int], item: ItemSet) -> list:
 
 
 def _offsets(ranges: Ranges, first: int, count: int) -> list[int]:
-    """Of `count` things numbered from `first`, those in the ranges, from 0."""
+    """Pick by ranges among `count` things numbered from `first`, and return offsets from 0."""
     return [i for i in range(count) if any(low <= first + i <= high for low, high in ranges)]

@@ -47,7 +47,7 @@ class LabelStyle:
         }
 
     def shown(self, level: Level) -> list[float | None]:
-        """Its scores."""
+        """Return a level's scores as they are to be shown."""
         if "S" in self.letters:
             return [None] * len(level.score)
         if "N" in self.letters:
@@ -57,7 +57,7 @@ class LabelStyle:
 
 
 class PathLabels:
-    """Of some paths together. Each table of rows is a `Level`, with names as its items."""
+    """The labels of some paths. Each table of rows is a `Level`, with names as its items."""
 
     def __init__(self, style: LabelStyle, graph: StateGraph, paths: Paths) -> None:
         self._style, self._graph = style, graph.units
@@ -95,7 +95,7 @@ class PathLabels:
             )
 
     def _rows(self) -> tuple[Level, list[tuple]]:
-        """And the further columns of each."""
+        """Return the rows of the labels, and the further columns of each."""
         style, words, units = self._style, self._words, self._units
         if not (style.show_models or style.show_states):
             outputs = _named((olabel.output for olabel in self._graph.olabels), words)

@@ -157,7 +157,7 @@ class Labeller:
         return {}
 
     def recognize(self, request: Request) -> Answer:
-        """Of a take, or of samples that are not kept."""
+        """Recognise a take, or samples that are not kept."""
         if not self.listener:
             raise InputError("There is no model. Start asrkit label with --model.")
         audio = read_audio(self._recording(request)) if request.name else request.audio()

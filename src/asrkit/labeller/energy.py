@@ -47,7 +47,7 @@ def find_words(audio: Audio, words: Sequence[str]) -> list[Segment]:
 
 
 def _levels(frames: np.ndarray) -> np.ndarray:
-    """Of each frame, in dB, and no lower than the background."""
+    """Measure each frame's level in dB, and no lower than the background."""
     levels = 10 * np.log10(frames.var(axis=1) + 1e-3)
     awake = frames.any(axis=1).argmax()  # a microphone gives zeros while it starts
     return levels.clip(max(np.percentile(levels[awake:], 10), levels.max() - _WIDEST_RANGE))

@@ -57,7 +57,7 @@ class Folder:
         return message.replace(f"{self.root}{os.sep}", "")
 
     def recordings(self) -> list[Path]:
-        """In the order in which people count: `yes_9` comes before `yes_10`."""
+        """List the recordings as people count: `yes_9` comes before `yes_10`."""
         found = list(itertools.islice(filter(is_audio, _files(self.root)), TAKE_LIMIT + 1))
         if len(found) > TAKE_LIMIT:
             raise InputError(f"holds over {TAKE_LIMIT} recordings; name a subfolder", self.root)
@@ -76,7 +76,7 @@ class Folder:
     def transcripts(
         self, audio: Path, listing: Callable[[Path], dict[str, list[str]]] = transcripts_in
     ) -> list[Path]:
-        """Those that training finds for a recording, in its order of preference."""
+        """List the transcripts that training finds for a recording, the preferred one first."""
         candidates = (
             folder / name
             for folder in self._transcript_folders(audio)

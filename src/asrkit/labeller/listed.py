@@ -38,7 +38,7 @@ class Lists:
                     self._rows[audio].append(row)
 
     def rows(self, audio: Path) -> list[Utterance]:
-        """In the order of time."""
+        """Return the listed utterances of a recording, in the order of time."""
         rows = [row for row in self._rows.get(audio, []) if row.words or row.segments]
         return sorted(rows, key=lambda row: row.start or 0)
 

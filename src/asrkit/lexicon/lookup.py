@@ -15,7 +15,7 @@ SILENCE_WORDS = frozenset({
 def known_pronunciations(
     lexicon: Lexicon | None, words: Iterable[str], transcripts: Iterable[Sequence[str]] = ()
 ) -> Lexicon:
-    """Those of these words that the lexicon has, sorted by word and with no trailing pause.
+    """Look up the words that the lexicon has, sorted by word and with no trailing pause.
 
     With no lexicon each word is its own unit, and so is SILENCE if the training `transcripts`
     use it in the middle of speech.

@@ -57,7 +57,7 @@ def reported() -> Iterator[None]:
 
 
 def _problems(error: InputError | OSError) -> list[Problem]:
-    """With whole paths: Snakemake may work in another folder than the user."""
+    """Give an error's problems whole paths, since Snakemake may work in another folder."""
     if isinstance(error, OSError):
         return [
             Problem(

@@ -129,7 +129,7 @@ class Plan:
         return [name for key in keys for name in self.run.folder.model_files(key)]
 
     def checksums(self, wildcards: Any) -> str:
-        """Those of a model. They are written after it, which --summary would take for a change."""
+        """Name a model's checksums. They are written after it, which --summary calls a change."""
         path = self.path(f"{wildcards.trial}final.sha256")
         return path if self.host.is_executing else ancient(path)
 

@@ -175,7 +175,7 @@ class ImportStage:
         return corpus.run()
 
     def _source_dates(self, files_alone: bool = False) -> dict[str, float]:
-        """By path from the working folder. A missing one has the date 0."""
+        """Date each source, by its path from the working folder. A missing one has the date 0."""
         origin = Path() if self._run.origin == Path.cwd() else self._run.origin
         paths = (origin / Path(name).expanduser() for name in self._run.corpus.sources)
         return {

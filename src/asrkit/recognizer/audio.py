@@ -49,7 +49,7 @@ def checked_rate(rate: float | None) -> float:
 
 
 def mono_samples(samples: np.ndarray) -> np.ndarray:
-    """On the 16-bit scale, as `read_audio` gives them. Channels may lie along either axis."""
+    """Mix samples to one channel on the 16-bit scale. Channels may lie along either axis."""
     if not isinstance(samples, np.ndarray):
         raise InputError(
             f"the audio is of the type {type(samples).__name__}; give a path or a numpy array"

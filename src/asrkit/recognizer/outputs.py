@@ -235,7 +235,7 @@ class _Sink:
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
-    """The same for all links to a file, and for all spellings of its name."""
+    """Identify a file, alike for all links to it and all spellings of its name."""
     try:
         status = path.stat()
     except (OSError, ValueError):

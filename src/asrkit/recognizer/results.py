@@ -39,7 +39,7 @@ class Result:
 
 
 def timed_words(hypothesis: Hypothesis, timeline: Timeline) -> list[Word]:
-    """Those that are printed."""
+    """Give the printed words of a hypothesis their true times."""
     return [_timed(word, timeline) for word in hypothesis.spoken]
 
 

@@ -37,7 +37,7 @@ class Chart(NamedTuple):
 
 
 def likelihood_chart(passes: Sequence[Record], parents: Mapping[str, str]) -> Chart | None:
-    """Of results/hmmN. A line joins two neighbours if one was built from the other.
+    """Chart the likelihood of each hmmN. A line joins neighbours if one was built from the other.
 
     It breaks where the features change, since likelihoods of different features do not compare.
     """

@@ -37,7 +37,7 @@ class Speakers(NamedTuple):
 
 
 def confusion_matrix(confusions: Counter[Pair]) -> Matrix:
-    """Of the words that are part of most errors."""
+    """Tabulate the confusions of the words that are part of most errors."""
     involved: Counter[str] = Counter()
     for pair, count in confusions.items():
         for word in pair:

@@ -48,7 +48,7 @@ def stage_times(results: Path, logs: Sequence[str], summary: Mapping[str, Any]) 
 
 
 def setting_groups(settings: Mapping[str, Any]) -> dict[str, dict[str, str]]:
-    """By section of the config; the settings that belong to none come first."""
+    """Group the settings by section of the config; those that belong to none come first."""
     groups: dict[str, dict[str, str]] = {"general": {}}
     for name, value in settings.items():
         if isinstance(value, dict):

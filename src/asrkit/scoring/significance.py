@@ -37,7 +37,7 @@ def confidence_interval(
 
 
 def _variance(errors: np.ndarray, words: np.ndarray) -> float:
-    """Of the ratio of sums, with the given units taken as independent."""
+    """Estimate the variance of the ratio of sums, with the given units taken as independent."""
     residuals = errors - words * errors.sum() / words.sum()
     return len(errors) / max(len(errors) - 1, 1) * float(residuals @ residuals) / words.sum() ** 2
 

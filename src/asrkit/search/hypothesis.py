@@ -24,17 +24,17 @@ class Hypothesis(tuple[Span, ...]):
 
     @property
     def spoken(self) -> list[Span]:
-        """Its words, without the silences."""
+        """The hypothesis's words, without the silences."""
         return [word for word in self if word.output]
 
     @property
     def transcript(self) -> list[str]:
-        """Its words as the lexicon names them."""
+        """The hypothesis's words as the lexicon names them."""
         return [word.name for word in self.spoken]
 
     @property
     def printed(self) -> list[str]:
-        """Its words as users see them."""
+        """The hypothesis's words as users see them."""
         return [word.output for word in self.spoken]
 
     @property

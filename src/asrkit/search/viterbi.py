@@ -120,7 +120,7 @@ class Viterbi:
 
     @property
     def backpointers(self) -> np.ndarray:
-        """Those of the best path and of its alternatives."""
+        """The backpointers of the best path and of its alternatives."""
         return self._backpointers[: self._search.status["backpointers"][0]]
 
     def _collect(self) -> None:

@@ -33,7 +33,7 @@ def transform_statistics(
     bounds: np.ndarray,
     silence_weight: float = 1.0,
 ) -> tuple[RowStatistics, np.ndarray, np.ndarray]:
-    """Those of each run of frames between `bounds`; and each component's count and sum."""
+    """Gather fMLLR statistics for each run between `bounds`, and each component's count and sum."""
     models = accumulator.models
     weights = np.ones(models.state_count)
     weights[list(models.hmm(SILENCE).states)] = silence_weight

@@ -106,7 +106,7 @@ class _Examples:
         )
 
     def skip(self, reasons: dict[int, str]) -> None:
-        """By row of `frames`."""
+        """Leave out some segments, given by their rows of `frames`."""
         self.skipped |= {self.indices.item(row): reason for row, reason in reasons.items()}
         rows = np.delete(np.arange(len(self.indices)), [*reasons])
         if len(rows) < (needed := max(self.options.min_examples, 1)):

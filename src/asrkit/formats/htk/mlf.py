@@ -70,7 +70,7 @@ class Mlf:
         return self.entries[min(matches)] if matches else None
 
     def find_file(self, label_path: str) -> Path | None:
-        """In the folders that patterns point to."""
+        """Look for a label file in the folders that patterns point to."""
         for pattern, folder, nested in self._searches:
             if pattern.match(label_path):
                 for tail in _tails(label_path.lstrip("/"))[: None if nested else 1]:

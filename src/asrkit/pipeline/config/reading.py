@@ -38,7 +38,7 @@ _WordsStayWords.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<
 
 
 class ConfigFile:
-    """Its `values`, and the line of each key."""
+    """A config file's `values`, and the line of each key."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -151,7 +151,7 @@ class ResultsFolder:
             clear_partials(folder)
 
     def _delete(self, names: Iterable[str]) -> None:
-        """And the folders that this leaves empty."""
+        """Delete these files, and the folders that this leaves empty."""
         for name in names:
             if not self._holds((self.path / name).parent):
                 continue

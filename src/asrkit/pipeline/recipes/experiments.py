@@ -22,7 +22,7 @@ class Scored(NamedTuple):
 
 
 def trials(settings: Settings) -> dict[str, Trial]:
-    """By folder. The config's own settings are the variant `base`, in the results folder itself."""
+    """List the trials by folder. The config's own is `base`, in the results folder itself."""
     found = {}
     for name, own in {BASE: settings, **settings.variants}.items():
         folder = "." if name == BASE else f"variants/{name}"
