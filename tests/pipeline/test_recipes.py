@@ -72,6 +72,7 @@ def test_both_of_autos_ladders_follow_passes_after_split(tmp_path):
 def test_isolated_learns_from_five_examples(tmp_path):
     summary = trained(tmp_path, ROOT / "data" / "demo-isolated", "--recipe", "isolated")
     assert [each["model"] for each in summary["passes"][1:]] == ["hmm0", "hmm1", "hmm2", "hmm3"]
+    assert summary["skipped"] == {}
     assert (summary["test"]["errors"], summary["test"]["words"]) == (0, 20)
     parts = [
         read_audio(ROOT / "data/demo-isolated/test" / name) for name in ("yes_07.wav", "no_13.wav")

@@ -18,7 +18,7 @@ _GRIDS = {"lm_weight": LM_WEIGHTS, "insertion_penalty": PENALTIES}
 def starting_weights(
     network: WordNetwork, insertion_penalty: float | None, lm_weight: float | None
 ) -> tuple[Weights, list[str]]:
-    """Return the weights that serve when there is no dev data, and which of them are worth tuning."""
+    """Return the weights that serve with no dev data, and which of them are worth tuning."""
     if network.log_probability.any():
         start, free = UNTUNED_WITH_LM, ["lm_weight", "insertion_penalty"]
     elif len(network.source) == 2 * len(network.vocabulary):  # a choice of one word

@@ -51,7 +51,7 @@ class Statistics:
 
 
 def add_up(parts: Iterable[Statistics]) -> Statistics:
-    """Add statistics in the order given, which fixes the rounding. The first part is overwritten."""
+    """Add in the order given, which fixes the rounding. The first part is overwritten."""
     remaining = iter(parts)
     total = next(remaining)
     for part in remaining:

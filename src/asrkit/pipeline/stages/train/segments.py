@@ -23,7 +23,8 @@ Place = tuple[str, str]  # an utterance, and which of its segments
 def train_on_segments(
     call: Call[PassOptions], acoustic_model: AcousticModel, train: Callable[..., Converged]
 ) -> str:
-    models, marked = acoustic_model.models, _marked_segments(call, acoustic_model)
+    models = acoustic_model.models
+    marked, shortened = _marked_segments(call, acoustic_model)
     counts, totals = np.zeros(len(models.component_weight)), np.zeros(3)
     skipped: dict[Place, str] = {}
     for unit in acoustic_model.models.names:
@@ -38,6 +39,8 @@ def train_on_segments(
         skipped |= {places[index]: why for index, why in converged.skipped.items()}
         used = len(segments) - len(converged.skipped)
         totals += [converged.log_likelihoods[-1] * used, converged.frames, used]
+    # A pause that was long enough as the user marked it is no fault of the corpus.
+    skipped = {place: why for place, why in skipped.items() if place not in shortened}
     named = {f"{name} ({segment})": why for (name, segment), why in skipped.items()}
     check_skipped(PassStatistics({"totals": totals}, named), call.settings.max_skipped, "segments")
     utterances = {name for places in marked.values() for name, _ in places}
@@ -60,10 +63,12 @@ def _by_utterance(
 
 def _marked_segments(
     call: Call[PassOptions], acoustic_model: AcousticModel
-) -> dict[str, dict[Place, np.ndarray]]:
+) -> tuple[dict[str, dict[Place, np.ndarray]], set[Place]]:
+    """Return the frames of each unit's segments, and the pauses that were mostly cut out."""
     rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
     front_end = acoustic_model.front_end
     marked: dict[str, dict[Place, np.ndarray]] = defaultdict(dict)
+    shortened: set[Place] = set()
     for chunk in chunks_of(call, rows):
         utterances = front_end.apply(chunk.read()).split()
         for name, features, timeline in zip(
@@ -71,6 +76,9 @@ def _marked_segments(
         ):
             for start, end, unit in rows[name].segments:
                 frames = features[timeline.nearest_boundary(start) : timeline.nearest_boundary(end)]
+                place = name, f"{unit} at {start:.3f} s"
+                if unit == SILENCE and 2 * len(frames) < front_end.settings.frames_in(end - start):
+                    shortened.add(place)
                 if len(frames) or unit != SILENCE:  # a marked pause may have been cut out whole
-                    marked[unit][name, f"{unit} at {start:.3f} s"] = frames
-    return marked
+                    marked[unit][place] = frames
+    return marked, shortened

@@ -82,7 +82,7 @@ def _derived_questions(moments: dict[str, np.ndarray]) -> list[Question]:
 
 
 def _other_contexts(data: TrainingData, leave_out: int | None) -> set[str]:
-    """List the contexts that later passes meet, once the held-back utterances are trained on too."""
+    """List the contexts that later passes meet, once held-back utterances are trained on too."""
     if data.expansion.contexts == "inside_words":
         return units_of(each for entries in data.lexicon.values() for each in entries)
     held = [row.words for row in data.transcripts.held_back(leave_out).values()]
