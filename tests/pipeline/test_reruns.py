@@ -174,9 +174,10 @@ def test_other_kinds_of_corpus_are_not_read_again(tmp_path, monkeypatch, convert
 
     def is_read():
         corpus = Import(settings, project.results)
+        was_current = corpus.is_current
         with suppress(InputError):
             corpus.run()
-        return not corpus.is_current
+        return not was_current
 
     assert [is_read(), is_read()] == [True, False]
     for name in edited, "audio/voice-m1-1.flac":

@@ -6,6 +6,7 @@ from asrkit.graph.networks import word_choice
 from asrkit.lm.ngram import estimate_bigram, ngram_network
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate import decide
+from asrkit.pipeline.stages.options import DecideOptions
 from asrkit.recognizer.decoder import Weights
 from asrkit.recognizer.tuning import starting_weights, tune_weights
 from asrkit.scoring.selection import choose, should_grow
@@ -33,7 +34,7 @@ def decided(folder, rule, *wrong):
         score = {"model": f"hmm{index}", "title": "", "gaussians": 2**index, "speakers": 1}
         score |= {"errors": len(own), "word_error_rate": len(own) / 2, "interval": [0, 100]}
         write_json(path, score | {"utterance_errors": [int(n in own) for n in range(200)]})
-    outputs, settings = {"decision": folder / "decision.json"}, {"question": "size", "rule": rule}
+    outputs, settings = {"decision": folder / "decision.json"}, DecideOptions("size", rule)
     decide.run(Call("decide", "size", {"scores": paths}, outputs, settings, 1))
     return read_json(outputs["decision"])
 

@@ -163,6 +163,9 @@ properties:
       normalize_energy:
         default: true
         type: boolean
+      normalize_c0:
+        default: false
+        type: boolean
       energy_scale:
         default: 0.1
         type: number
