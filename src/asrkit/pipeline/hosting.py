@@ -111,6 +111,8 @@ class Host:
     def look_again(self) -> None:
         """Has Snakemake forget which files it has seen, since some were deleted."""
         self._workflow.iocache.clear()
+        # That leaves folders marked as listed, and all the files in them would seem missing.
+        self._workflow.iocache.exists_local.has_inventory.clear()
 
     def prepare_execution(self, results: Path) -> None:
         workflow = self._workflow
