@@ -1,7 +1,7 @@
 """All that asrkit uses of numba beyond its documented interface, each with its reason.
 
-pyproject.toml bounds numba's version for this module's sake. tests/test_kernel_cache.py and
-tests/test_numba_internals.py show whether a new version still serves.
+pyproject.toml bounds numba's version for this module's sake. The tests in tests/kernels
+show whether a new version still serves.
 """
 
 import pickle
