@@ -1,0 +1,1 @@
+"""A frozen Whisper encoder, run on integer kernels."""
