@@ -102,6 +102,17 @@ def test_faint_ticks_and_a_recorders_clicks_are_no_sound():
     assert 635 <= times.min() < times.max() <= 695
 
 
+def test_a_muted_stretch_is_like_digital_silence():
+    room = np.concatenate([quiet("hiss", 0.05), *[tone(0.3), quiet("hiss", 0.2)] * 4])
+    muted, zeros = (
+        speech_features([Audio(np.concatenate([quiet(kind, 1), room]), RATE)], SETTINGS).frames
+        for kind in ("dither", "zeros")
+    )
+    assert np.median(muted.values[:15, 12]) == pytest.approx(
+        np.median(zeros.values[:15, 12]), abs=1
+    )
+
+
 def test_digital_silence_alone_has_no_frames():
     assert not len(kept_times(np.full(RATE, 7, np.int16)))
 

@@ -38,10 +38,11 @@ def shorten_pauses(
     room = len(levels)
     kept = kernels.Selection(np.empty(len(spans) + 1, np.int64), *np.empty((2, room), np.int64))
     scratch = kernels.Scratch(
-        np.zeros(room, np.uint8), np.empty(room, np.int64), *np.empty((2, room), np.float32)
+        np.empty(room, np.uint8), np.empty(room, np.int64), *np.empty((2, room), np.float32)
     )
-    window, margin = settings.frames_in(STEADY_SECONDS), settings.frames_in(MARGIN_SECONDS)
-    kernels.select_frames(levels, spans, window, margin, scratch, kept)
+    seconds = STEADY_SECONDS, MARGIN_SECONDS, settings.end_quiet_ms / 1000
+    window, margin, end_margin = map(settings.frames_in, seconds)
+    kernels.select_frames(levels, spans, window, margin, end_margin, scratch, kept)
     starts, count = kept.starts, kept.starts[-1]
     features = complete_frames(statics.take(kept.rows[:count], axis=0), settings, starts)
     return Shortened(Frames(features, starts), kept.times[:count])
@@ -54,6 +55,12 @@ def cuts_of(times: np.ndarray, starts: np.ndarray) -> list[Cuts]:
     at = np.flatnonzero(np.where(frame, np.diff(removed, prepend=0), removed))
     cuts = np.column_stack([frame[at], removed[at]]).tolist()
     return [cuts[first:last] for first, last in pairwise(at.searchsorted(starts).tolist())]
+
+
+def kept_times(cuts: Cuts, frames: int) -> np.ndarray:
+    """Undo `cuts_of` for one utterance."""
+    at, removed = np.array([(0, 0), *cuts]).T
+    return np.arange(frames) + removed.repeat(np.diff(at, append=frames))
 
 
 class Timeline:

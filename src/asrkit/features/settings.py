@@ -34,6 +34,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "warp": (0.5, 2),
     "warp_low_hz": (0, 500_000),
     "warp_high_hz": (1, 500_000),
+    "end_quiet_ms": (10, 60_000),
 }
 
 
@@ -54,7 +55,6 @@ class FeatureSettings:
     double_fft: bool = False
     raw_energy: bool = True  # measured before pre-emphasis and windowing
     normalize_energy: bool = True
-    normalize_c0: bool = False  # subtract its peak; HTK has no such key
     energy_scale: float = 0.1
     silence_floor_db: float = 50.0
     delta_window: int = 2
@@ -66,6 +66,9 @@ class FeatureSettings:
     warp: float = 1.0  # of the frequency axis, for the length of the vocal tract
     warp_low_hz: float | None = None  # None: 5% of the way up the band
     warp_high_hz: float | None = None  # None: 85% of the way up the band
+    # HTK has no keys for these.
+    normalize_c0: bool = False  # subtract its peak
+    end_quiet_ms: float = 100.0  # that a model gets before the first sound, and after the last
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", canonical_kind(self.kind))

@@ -22,12 +22,13 @@ _LOUD_SHARE = 1 / 3  # the top of the range of levels is sound even if steady, a
 # A sound 25 dB below the peak must last so many frames to each side, as a tick does not.
 _FAINT, _LASTING = 2.5 * math.log(10), 3
 _CLICK = 6  # frames: a sound at either end must last longer, since recorders click there
+_MUTED = 3 * math.log(10)  # 30 dB below the noise floor under every sound is no part of their room
 _DEPTH = 5 * math.log(10)  # nothing 50 dB below the peak is speech
 _AT_FLOOR, _AUDIBLE = 1, 2
 
 
 class Scratch(NamedTuple):
-    kinds: np.ndarray  # uint8 (frames,), zeros
+    kinds: np.ndarray  # uint8 (frames,)
     live: np.ndarray  # int64 (frames,): the rows of one utterance that are not digital silence
     level: np.ndarray  # float32 (frames,): of those rows
     floor: np.ndarray  # float32 (frames,)
@@ -87,16 +88,45 @@ def _classify(levels: np.ndarray, band: int, count: int, window: int, scratch: S
             kinds[live[t]] |= _AT_FLOOR
 
 
+@inlined
+def _gather_live(levels: np.ndarray, first: int, stop: int, scratch: Scratch) -> int:
+    """List the rows that are not digital silence, nor a click within it, and count them."""
+    count = run = 0
+    for t in range(first, stop):
+        scratch.kinds[t] = 0
+        if levels[t, 0] > -math.inf:
+            scratch.live[count] = t
+            count, run = count + 1, run + 1
+        else:
+            count, run = count - (run if run <= _CLICK else 0), 0
+    return count
+
+
+@inlined
+def _silence_muted(levels: np.ndarray, count: int, scratch: Scratch) -> bool:
+    """Mark as digital silence what a gate or a muted recorder left, and say if there was any."""
+    kinds, live, _, floor = scratch
+    lowest, found = math.inf, False
+    for t in range(count):
+        if kinds[live[t]] & _AUDIBLE:
+            lowest = min(lowest, floor[t])
+    for t in range(count):
+        if levels[live[t], BANDS - 1] < lowest - _MUTED < math.inf:
+            levels[live[t], 0], found = -math.inf, True
+    return found
+
+
 @kernel
 def select_frames(
-    levels: np.ndarray,  # float32 (frames, BANDS)
+    levels: np.ndarray,  # float32 (frames, BANDS), overwritten
     spans: np.ndarray,  # int64 (utterances, 2): the first row of each, and the row after its last
     window: int,
     margin: int,
+    end_margin: int,
     scratch: Scratch,
     kept: Selection,
 ) -> None:
-    """Keep the frames within `margin` of a sound.
+    """Keep the frames within `margin` of a sound, or within `end_margin` at the two ends.
 
     Digital silence is unlike any room, so it borrows the frames at the noise floor, in turn.
     """
@@ -104,18 +134,21 @@ def select_frames(
     kept.starts[0] = used = 0
     for utterance in range(len(spans)):
         first, stop, count = spans[utterance, 0], spans[utterance, 1], 0
-        for t in range(first, stop):
-            if levels[t, 0] > -math.inf:
-                scratch.live[count] = t
-                count += 1
-        for band in range(BANDS if count else 0):
-            _classify(levels, band, count, window, scratch)
+        for attempt in range(2):
+            count = _gather_live(levels, first, stop, scratch)
+            for band in range(BANDS if count else 0):
+                _classify(levels, band, count, window, scratch)
+            if attempt or not _silence_muted(levels, count, scratch):
+                break
+        last = stop - 1
+        while last > first and not kinds[last] & _AUDIBLE:
+            last -= 1
         unseen, lender = first, 0
         for sound in range(first, stop):
             if not kinds[sound] & _AUDIBLE:
                 continue
-            reach = min(sound + margin + 1, stop)
-            for t in range(max(unseen, sound - margin), reach):
+            reach = min(sound + (end_margin if sound == last else margin) + 1, stop)
+            for t in range(max(unseen, sound - (end_margin if unseen == first else margin)), reach):
                 kept.times[used], kept.rows[used] = t - first, t
                 while levels[kept.rows[used], 0] == -math.inf:
                     if kinds[scratch.live[lender]] & _AT_FLOOR:
