@@ -58,8 +58,11 @@ def read_takes(model, rows, marked):
         if marked:
             words = marked[row]
         else:
-            aligned = model.align(samples, " ".join(row.words), rate, check=False)
-            words = [(word.start, word.end) for word in aligned.words]
+            try:
+                aligned = model.align(samples, " ".join(row.words), rate, check=False)
+                words = [(word.start, word.end) for word in aligned.words]
+            except asrkit.InputError:  # a few takes of `commands` hold nothing but a click
+                words = [(0.0, len(samples) / rate)]
         yield Take(samples.astype(float), rate, np.array(words), None)
 
 

@@ -21,6 +21,10 @@ grammar: data/demo/grammar.txt
 # isolated: HTK's recipe for words with marked segments.
 recipe: connected
 
+# For `auto`: a pretrained encoder, which about halves the errors, and more so with little data.
+# whisper-tiny, whisper-base and whisper-small are downloaded once; or name a folder that holds one.
+# encoder: null
+
 # results: results
 
 # With no dev rows, this share of the training data chooses sizes and weights. The final model is
@@ -98,8 +102,9 @@ recipe: connected
 # auto:
 #   # best: phones, combined with whole words as far as the lexicon and the examples allow.
 #   units: best
-#   # Speaker-independent models also train on copies at these speeds, some with synthetic noise
-#   # and reverberation. [] is faster, and makes more errors in noise.
+#   # Speaker-independent models also train on copies at these speeds, and on one more with
+#   # synthetic noise and reverberation. [] makes no copies, with an encoder too: it is faster, and
+#   # makes more errors.
 #   speeds: [0.9, 1.1]
 #   # A whole word gets a state for so many of its frames.
 #   frames_per_state: 3

@@ -1,8 +1,8 @@
-"""GMM-HMM speech recognition. Each name is imported when it is first used."""
+"""HMM speech recognition. Each name is imported when it is first used."""
 
 import importlib
 
-__version__ = "0.2.2"
+__version__ = "0.3.0"
 
 TYPE_CHECKING = False  # type checkers take this for true; importing `typing` would cost time
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from asrkit.acoustic.encoder.pretrained import download, pretrained_encoder
 from asrkit.kernels import integer_lanes
 from asrkit.kernels.attention import attend, new_scratch
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 
 
 @pytest.fixture(scope="module")

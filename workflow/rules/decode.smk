@@ -29,6 +29,7 @@ rule decode:
         model=DECODE.input("model"),
         features=DECODE.input("features"),
         values=DECODE.input("values"),
+        encoded=DECODE.input("encoded"),
         parts=DECODE.input("parts"),
     output:
         recognised=results("{trial}test/hypotheses.json"),

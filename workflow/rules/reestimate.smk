@@ -45,6 +45,7 @@ rule accumulate:
         references=ACCUMULATE.input("references"),
         features=ACCUMULATE.input("features"),
         values=ACCUMULATE.input("values"),
+        encoded=ACCUMULATE.input("encoded"),
     output:
         part=results("parts/{part}/part.npz"),
     log:

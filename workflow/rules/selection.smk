@@ -15,6 +15,7 @@ checkpoint tune:
         labels=TUNE.input("labels"),
         features=TUNE.input("features"),
         values=TUNE.input("values"),
+        encoded=TUNE.input("encoded"),
     output:
         scores=results("{system}/dev.json"),
         hypotheses=results("{system}/dev.mlf"),
@@ -66,6 +67,8 @@ rule final:
         secondary=FINAL.input("secondary"),
         secondary_adapted=FINAL.input("secondary_adapted"),
         secondary_scores=FINAL.input("secondary_scores"),
+        aligner=FINAL.input("aligner"),
+        encoder=FINAL.input("encoder"),
         task=FINAL.input("task"),
         lexicon=FINAL.input("lexicon"),
     output:

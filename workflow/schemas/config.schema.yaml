@@ -88,6 +88,11 @@ properties:
     - type: string
     - type: 'null'
     default: null
+  encoder:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
   recipe:
     default: auto
     enum:
@@ -163,9 +168,6 @@ properties:
       normalize_energy:
         default: true
         type: boolean
-      normalize_c0:
-        default: false
-        type: boolean
       energy_scale:
         default: 0.1
         type: number
@@ -203,6 +205,12 @@ properties:
         - type: number
         - type: 'null'
         default: null
+      normalize_c0:
+        default: false
+        type: boolean
+      end_quiet_ms:
+        default: 100.0
+        type: number
     type: object
   models:
     additionalProperties: false

@@ -5,6 +5,7 @@ from typing import get_args
 
 import numpy as np
 
+from asrkit.acoustic.encoder.head import EncoderFrontEnd
 from asrkit.acoustic.word_expansion import Contexts, WordExpansion
 from asrkit.features.front_end import Cmvn, FrontEnd
 from asrkit.features.settings import FeatureSettings
@@ -30,6 +31,9 @@ def front_end_fits(front_end: FrontEnd, models: ModelSet) -> bool:
         and splice >= 0
     ):
         return False
+    if isinstance(front_end, EncoderFrontEnd):
+        is_paced = settings.window_ms >= settings.step_ms == 10
+        return is_paced and front_end.head.is_sound() and front_end.dimensions == models.dimensions
     width = settings.dimensions
     if (front_end.mean is not None or front_end.variance is not None) and not (
         holds(front_end.mean, np.float64, (width,))

@@ -9,6 +9,7 @@ import numpy as np
 
 from asrkit.acoustic.consistency import expansion_is_sound, front_end_fits, trees_fit
 from asrkit.acoustic.context_tying import add_contexts
+from asrkit.acoustic.encoder.head import EncoderFrontEnd, Head
 from asrkit.acoustic.questions import base_phone
 from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.errors import InputError
@@ -20,6 +21,8 @@ from asrkit.formats.htk.trees import Node, Trees
 from asrkit.formats.model_archive import pack_models, unpack_models
 from asrkit.formats.model_set import ModelSet
 
+# Those models were trained on whole recordings, and are used to more quiet at the ends.
+_OF_FORMAT_1 = {"end_quiet_ms": 200.0}
 _FRONT_END_ARRAYS = ("mean", "variance", "matrix")
 
 
@@ -63,6 +66,8 @@ def save_acoustic_model(path: Path, acoustic_model: AcousticModel) -> None:
     }
     optional = {name: getattr(front_end, name) for name in _FRONT_END_ARRAYS}
     optional |= {"counts": acoustic_model.counts, "examples": acoustic_model.examples}
+    if isinstance(front_end, EncoderFrontEnd):
+        optional |= front_end.head._asdict()
     arrays = {name: array for name, array in optional.items() if array is not None}
     arrays["speaker_transforms"] = np.array(
         list(acoustic_model.speaker_transforms.values()), np.float32
@@ -78,13 +83,16 @@ def load_acoustic_model(path: Path) -> AcousticModel:
     try:
         description = unpack_json(arrays["system"])
         front_end = FrontEnd(
-            FeatureSettings(**description["features"]),
+            FeatureSettings(**_OF_FORMAT_1 | description["features"]),
             description["rate"],
             description["normalisation"],
             splice=description["splice"],
             speech_only=description.get("speech_only", False),  # format 1 lacks it
             **{name: arrays.get(name) for name in _FRONT_END_ARRAYS},
         )
+        if "projection" in arrays:
+            head = Head(arrays["projection"], arrays.get("hidden"))
+            front_end = EncoderFrontEnd(front_end.settings, front_end.rate, head=head)
         acoustic_model = AcousticModel(
             models,
             front_end,

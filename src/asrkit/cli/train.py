@@ -34,6 +34,11 @@ class _Train(click.Command):
     "--grammar", metavar="FILE", help="An HTK grammar or SLF network. Default: a word loop."
 )
 @click.option("--lm", metavar="bigram|FILE.arpa", help="A language model in place of a grammar.")
+@click.option(
+    "--encoder",
+    metavar="NAME|FOLDER",
+    help="A pretrained encoder, for far fewer errors: whisper-tiny, whisper-base, whisper-small.",
+)
 @click.option("--config", type=_FILE, help="Further settings, in YAML. Options here win.")
 @click.option("--results", metavar="DIR", help="Default: results.")
 @click.option("--cores", type=click.IntRange(1), metavar="N", help="Default: all.")

@@ -4,9 +4,9 @@ import numpy as np
 
 from asrkit.formats.audio import Audio
 
-TILT_DB = 2.0  # an octave: the standard deviation
-NOISY_SHARE, SIGNAL_TO_NOISE_DB = 0.35, (8.0, 30.0)
-REVERBERANT_SHARE, REVERBERATION_SECONDS, DIRECT_TO_TAIL_DB = 0.2, (0.2, 0.7), (-2.0, 10.0)
+TILT_DB = 3.0  # an octave: the standard deviation
+NOISY_SHARE, SIGNAL_TO_NOISE_DB = 0.6, (5.0, 25.0)
+REVERBERANT_SHARE, REVERBERATION_SECONDS, DIRECT_TO_TAIL_DB = 0.35, (0.2, 0.7), (-2.0, 10.0)
 _EDGE_SECONDS = 0.1  # of noise alone at each end, so that trimmed takes teach what quiet is
 _SWELL_SECONDS = 0.15  # between the random levels of the noise
 _LOWEST_HZ = 150.0  # tilts level off below it

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from asrkit.ragged import run_starts
+
+Count = TypeVar("Count", int, np.ndarray)
 
 
 class Frames(NamedTuple):
@@ -22,7 +24,8 @@ class Frames(NamedTuple):
 
     def take(self, rows: Sequence[int]) -> "Frames":
         """These utterances alone."""
-        return Frames.join([self.values[self.starts[row] : self.starts[row + 1]] for row in rows])
+        parts = [self.values[self.starts[row] : self.starts[row + 1]] for row in rows]
+        return Frames(np.concatenate(parts), run_starts([*map(len, parts)]))
 
     def part(self, rows: range) -> "Frames":
         """These neighbours, not copied."""
@@ -39,12 +42,17 @@ class Batch(NamedTuple):
     frames: Frames
     bounds: np.ndarray  # the first utterance of each group, and the number of utterances
     speakers: list[str | None]  # of each group
+    encoded: Frames | None = None  # int8, by a pretrained encoder: see `encoded_count`
 
     @classmethod
-    def of(cls, frames: Frames, speakers: Sequence[str | None]) -> "Batch":
+    def of(
+        cls, frames: Frames, speakers: Sequence[str | None], encoded: Frames | None = None
+    ) -> "Batch":
         """`speakers` has an entry for each utterance. Those of one speaker must be adjacent."""
         firsts = group_starts(speakers)
-        return cls(frames, np.array([*firsts, len(speakers)]), [speakers[i] for i in firsts])
+        return cls(
+            frames, np.array([*firsts, len(speakers)]), [speakers[i] for i in firsts], encoded
+        )
 
     @property
     def frame_bounds(self) -> np.ndarray:
@@ -57,6 +65,11 @@ class Batch(NamedTuple):
         return Batch(
             self.frames.take(rows), bounds, [self.speakers[group] for group in chosen]
         ), rows
+
+
+def encoded_count(frames: Count) -> Count:
+    """An encoder gives one frame for every two of the front end's."""
+    return (frames + 1) // 2
 
 
 def group_starts(speakers: Sequence[str | None] | np.ndarray) -> list[int]:

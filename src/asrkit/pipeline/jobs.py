@@ -16,7 +16,7 @@ _MODEL = {"system": "system.npz", "hmmdefs": "hmmdefs", "hmmlist": "hmmlist", "r
 _LABELS = {"transcripts": "transcripts.json", "words": "words.mlf", "units": "units.mlf"}
 MODEL_STAGES = (
     "prototypes", "flat_start", "initialise", "converge", "reestimate", "split", "clone", "tie",
-    "bootstrap", "durations", "lda", "mllt", "adapt",
+    "bootstrap", "durations", "lda", "mllt", "adapt", "project", "fit_head",
 )  # fmt: skip
 PARTS = "parts"  # the folder of the scattered jobs
 # The files that each stage writes into its job's folder.
@@ -24,6 +24,8 @@ OUTPUTS: dict[str, dict[str, str]] = {
     "import_corpus": {"contents": "contents.json"},
     "lexicon": {"lexicon": "lexicon.txt"},
     "features": {"index": "index.json", "values": "values.f32"},
+    "encoder": {"encoder": "encoder.npz"},
+    "encode": {"encoded": "values.i8"},
     "labels": _LABELS,
     "realign": _LABELS,
     **dict.fromkeys(MODEL_STAGES, _MODEL),

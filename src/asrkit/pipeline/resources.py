@@ -18,6 +18,8 @@ STARTING_STAGES = ("features", "tune", "audit")  # others may follow them in a g
 # CPU seconds for a second of audio. Tuning decodes many times, and converging makes many passes.
 _COST = {
     "features": 0.01,
+    "encode": 0.5,  # enough for whisper-small
+    "fit_head": 0.1,
     "flat_start": 0.002,
     "decode": 0.2,
     "audit": 0.05,
@@ -30,7 +32,7 @@ BASE_MB = 1000
 THREAD_MB = 250
 TRANSCRIPT_MB_PER_HOUR = 2  # a job holds the transcripts of the whole corpus
 FRAME_MB_PER_HOUR = 150
-_HOLD_THEIR_FRAMES = frozenset({"initialise", "converge"})
+_HOLD_THEIR_FRAMES = frozenset({"initialise", "converge", "fit_head"})
 MOST_HELD_BACK_SECONDS = 10 * HOUR
 
 
@@ -52,7 +54,7 @@ def minutes(job: Job, threads: int, attempt: int, starts_up: bool = True) -> int
 
 def corpus_seconds(jobs: list[Job]) -> float:
     return sum(
-        j.seconds for j in jobs if isinstance(j.settings, FeatureOptions) and j.settings.speed == 1
+        j.seconds for j in jobs if type(j.settings) is FeatureOptions and j.settings.speed == 1
     )
 
 

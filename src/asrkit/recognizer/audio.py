@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from asrkit.acoustic.encoder.head import EncoderFrontEnd
+from asrkit.acoustic.encoder.speech import kept_samples
 from asrkit.errors import InputError
 from asrkit.features import extraction
 from asrkit.features.batches import Source, read_batch
 from asrkit.features.front_end import FrontEnd
-from asrkit.features.pauses import Cuts
+from asrkit.features.pauses import Cuts, kept_times
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.audio import FULL_SCALE, HIGHEST_RATE, LOWEST_RATE, Audio, read_audio
 from asrkit.formats.channels import to_mono
@@ -21,6 +24,7 @@ AudioSource = AnyPath | np.ndarray
 
 MAX_CHANNELS = 8
 _FLOAT_PEAK = 16  # processing may overshoot 1, but beyond this the scale is another one
+_NO_SAMPLES = np.empty(0, np.float32)
 _RATE_TOLERANCE = 0.003  # HTK's files round the sample period to 100 ns
 
 
@@ -96,18 +100,39 @@ def check_rate_serves(rate: float, front_end: FrontEnd, path: AnyPath | None = N
         )
 
 
+class Coded(NamedTuple):
+    """A recording as a model takes it."""
+
+    features: np.ndarray
+    cuts: Cuts
+    samples: np.ndarray  # of the same frames, if the model has an encoder
+
+
+def coded(front_end: FrontEnd, audio: Audio, features: np.ndarray, cuts: Cuts) -> Coded:
+    if not isinstance(front_end, EncoderFrontEnd):
+        return Coded(features, cuts, _NO_SAMPLES)
+    times = kept_times(cuts, len(features))
+    return Coded(features, cuts, kept_samples(audio, times, front_end.settings))
+
+
 def read_speech(
     front_end: FrontEnd,
     sources: Iterable[Source],
     load: Callable[[Source], tuple[Audio, AnyPath | None]],
-) -> list[tuple[np.ndarray, Cuts] | InputError]:
-    """Give the features and cuts of each source, or its fault. Silent audio has no frames."""
+) -> list[Coded | InputError]:
+    """Code each source, or give its fault. Silent audio has no frames."""
 
-    def read(source: Source) -> Audio | tuple[np.ndarray, Cuts]:
+    def read(source: Source) -> Audio | Coded:
         audio, path = load(source)
         check_rate_serves(audio.rate, front_end, path)
         if is_silent(audio.samples):  # normalising it would make something out of nothing
-            return np.empty((0, front_end.settings.dimensions), np.float32), ()
+            return Coded(np.empty((0, front_end.settings.dimensions), np.float32), (), _NO_SAMPLES)
         return extraction.resample(audio, front_end.rate)
 
-    return read_batch(sources, read, lambda own: extraction.speech_of_each(own, front_end.settings))
+    def code(recordings: list[Audio]) -> Iterable[Coded]:
+        speech = extraction.speech_of_each(recordings, front_end.settings)
+        return (
+            coded(front_end, audio, *own) for audio, own in zip(recordings, speech, strict=True)
+        )
+
+    return read_batch(sources, read, code)

@@ -85,5 +85,4 @@ def _load(
         if isinstance(each, InputError):
             yield row, each
         else:
-            timeline = engine.front_end.timeline(each[1], utterance.start or 0.0)
-            yield row, Speech(each[0], timeline, groups[row], utterance.words)
+            yield row, Speech(each, utterance.start or 0.0, groups[row], utterance.words)

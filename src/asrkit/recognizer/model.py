@@ -83,7 +83,7 @@ class Model:
         for coded in read_speech(front_end, recordings, lambda x: (load_audio(x, rate), _path(x))):
             if isinstance(coded, InputError):
                 raise coded
-            utterances.append(Speech(coded[0], front_end.timeline(coded[1]), group))
+            utterances.append(Speech(coded, group=group))
         return utterances
 
     def _of_one_speaker(

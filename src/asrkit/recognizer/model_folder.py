@@ -5,6 +5,9 @@ from pathlib import Path
 
 from asrkit import __version__
 from asrkit.acoustic.consistency import lexicon_fits, network_is_sound
+from asrkit.acoustic.encoder.encoder_file import read_encoder, write_encoder
+from asrkit.acoustic.encoder.head import EncoderFrontEnd
+from asrkit.acoustic.encoder.network import Encoder
 from asrkit.acoustic.model import AcousticModel, load_acoustic_model, save_acoustic_model
 from asrkit.errors import InputError
 from asrkit.formats.arrays import (
@@ -16,7 +19,7 @@ from asrkit.formats.arrays import (
     unpack_json,
     write_arrays,
 )
-from asrkit.formats.files import read_json, write_json
+from asrkit.formats.files import read_json, write_json, write_text
 from asrkit.formats.word_network import WordNetwork
 from asrkit.lexicon.lookup import lexicon_from_json
 from asrkit.recognizer.decoder import DecodingNetwork, Weights
@@ -25,6 +28,7 @@ from asrkit.recognizer.recognizer import Member, Recognizer
 FORMAT = 2
 DESCRIPTION = "model.json"
 LEXICON = "lexicon.txt"  # all the words that can be looked up; absent if training had no lexicon
+_ENCODER, _ALIGNER = "encoder.npz", "aligner.npz"
 _MEMBERS = ("", "partner-")  # how the names of their files start
 _NETWORK_ARRAYS = ("node_word", "source", "target", "log_probability")
 
@@ -43,6 +47,12 @@ def save_model(folder: Path, recognizer: Recognizer) -> None:
         "beam": recognizer.beam,
         "members": members,
     }
+    if recognizer.encoder and recognizer.aligner:
+        description["encoder"] = recognizer.encoder.name
+        write_encoder(folder / _ENCODER, recognizer.encoder)
+        save_acoustic_model(folder / _ALIGNER, recognizer.aligner.finished())
+        if recognizer.encoder.licence:
+            write_text(folder / "encoder-licence.txt", recognizer.encoder.licence)
     write_json(folder / DESCRIPTION, description)
 
 
@@ -62,15 +72,17 @@ def load_model(folder: Path) -> Recognizer:
             )
             for prefix, member in zip(_MEMBERS, description["members"], strict=False)
         )
+        encoder = aligner = None
+        if "encoder" in description:
+            encoder, aligner = read_encoder(folder / _ENCODER), _finished_model(folder / _ALIGNER)
         if not (
             len(members) == len(description["members"])
-            and _members_agree(members)
+            and _members_agree(members, encoder, aligner)
             and is_number(description["beam"], SMALLEST)
         ):
             raise damaged(path)
-        return Recognizer(
-            members, load_decoding_network(folder / "task.npz"), float(description["beam"])
-        )
+        network = load_decoding_network(folder / "task.npz")
+        return Recognizer(members, network, float(description["beam"]), encoder, aligner)
     except (KeyError, TypeError, ValueError):
         raise damaged(path) from None
 
@@ -82,11 +94,17 @@ def _finished_model(path: Path) -> AcousticModel:
     return acoustic_model
 
 
-def _members_agree(members: tuple[Member, ...]) -> bool:
+def _members_agree(
+    members: tuple[Member, ...], encoder: Encoder | None, aligner: AcousticModel | None
+) -> bool:
     """Features are computed once for all the systems."""
     systems = [each for member in members for each in (member.independent, member.adapted) if each]
+    ends = [each.front_end for each in (*systems, aligner) if each]
+    widths = [end.inputs if isinstance(end, EncoderFrontEnd) else None for end in ends]
+    wanted = [encoder.dimensions] * len(members) + [None] if encoder else [None] * len(systems)
     return (
-        len({(each.front_end.settings, each.front_end.rate) for each in systems}) == 1
+        len({(end.settings, end.rate) for end in ends}) == 1
+        and widths == wanted
         and len({member.adapted is None for member in members}) == 1
         and all(
             is_number(m.weights.insertion_penalty) and is_number(m.weights.lm_weight, 0)

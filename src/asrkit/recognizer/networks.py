@@ -61,7 +61,7 @@ def with_decoding_network(
         ]
         message = f"the task lacks {_some(new)}; give a grammar or a language model to hear them"
         warnings = [Problem(message)] if new else []
-    start, free = starting_weights(decoding_network.network, None, None)
+    start, free = starting_weights(decoding_network.network, None, None, bool(recognizer.encoder))
     # Tuned weights carry over to a network of the same kind alone.
     if free != starting_weights(recognizer.decoding_network.network, None, None)[1]:
         recognizer = with_weights(recognizer, start.insertion_penalty, start.lm_weight)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit.acoustic.encoder.network import Encoder
 from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Batch
 from asrkit.formats.htk.dictionary import Lexicon
@@ -32,7 +33,7 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recognizer:
-    """Takes features as `compute_features` gives them. Threads may share it.
+    """Takes features as `speech_features` gives them. Threads may share it.
 
     The first member aligns. A second one is combined with it in recognition.
     """
@@ -40,6 +41,15 @@ class Recognizer:
     members: tuple[Member, ...]
     decoding_network: DecodingNetwork
     beam: float
+    encoder: Encoder | None = None  # whose frames the members take
+    aligner: AcousticModel | None = None  # beside an encoder: Gaussians, which tell finer times
+
+    @cached_property
+    def for_alignment(self) -> "Recognizer":
+        """The recognizer that aligns and checks transcripts, and that needs no encoded frames."""
+        if self.aligner is None:
+            return self
+        return Recognizer((Member(self.aligner, self.weights),), self.decoding_network, self.beam)
 
     @property
     def acoustic_model(self) -> AcousticModel:

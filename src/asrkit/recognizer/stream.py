@@ -1,13 +1,15 @@
 """Recognition of audio that arrives in chunks."""
 
+from array import array
+
 import numpy as np
 
 from asrkit.errors import InputError
-from asrkit.features.frames import Batch
 from asrkit.features.pauses import MARGIN_SECONDS, STEADY_SECONDS, cuts_of
 from asrkit.features.streaming import FeatureStream
+from asrkit.formats.audio import Audio
 from asrkit.formats.dither import is_silent, telling_samples
-from asrkit.recognizer.audio import check_rate_serves, checked_rate, mono_samples
+from asrkit.recognizer.audio import check_rate_serves, checked_rate, coded, mono_samples
 from asrkit.recognizer.engine import Engine, Speech
 from asrkit.recognizer.results import Result, timed_words
 from asrkit.search.paths import read_path
@@ -15,6 +17,7 @@ from asrkit.search.viterbi import Viterbi
 
 # Normalisation needs the whole utterance, so partial results take it from the latest frames.
 ESTIMATE_FRAMES = 3000
+ENCODED_FRAMES = 300  # an encoder needs less of the past, and pays more for it
 # Until there are this many, the estimates change so much that each search starts afresh.
 UNSTEADY_FRAMES = 500
 # In log energy: the range of levels that shows a sound, and a new peak that makes the rest quiet.
@@ -33,6 +36,7 @@ class Stream:
 
             self._resampler = soxr.ResampleStream(float(rate), self._front_end.rate, 1, "float32")
         self._features = FeatureStream(self._front_end.settings, self._front_end.rate)
+        self._samples = array("f")  # for an encoder alone
         self._telling = np.empty(0, np.float32)  # enough samples to tell whether all were silent
         self._peak, self._least = np.array([[-np.inf], [np.inf]])  # of the levels in each band
         self._peak_at_start = self._peak
@@ -50,7 +54,7 @@ class Stream:
             if is_silent(self._telling):
                 self._telling = telling_samples(np.concatenate([self._telling, mono]))
             at_rate = self._resampler.resample_chunk(mono) if self._resampler else mono
-            levels = self._features.add(at_rate)
+            levels = self._take(at_rate)
             self._peak = np.maximum(self._peak, levels.max(axis=0, initial=-np.inf))
             least = levels.min(axis=0, initial=np.inf, where=np.isfinite(levels))
             self._least = np.minimum(self._least, least)
@@ -73,12 +77,22 @@ class Stream:
         if not self._result:
             if self._resampler:
                 rest = self._resampler.resample_chunk(np.empty(0, np.float32), last=True)
-                self._features.add(rest)
+                self._take(rest)
             frames = 0 if is_silent(self._telling) else self._features.frames
-            kept = self._features.speech(np.arange(frames))
-            speech = Speech(kept.frames.values, self._front_end.timeline(kept.cuts()[0]))
+            speech, _ = self._speech(np.arange(frames))
             self._result = self._engine.recognise([speech])[0]
         return self._result
+
+    def _take(self, samples: np.ndarray) -> np.ndarray:
+        if self._engine.recognizer.encoder:
+            self._samples.frombytes(samples.tobytes())
+        return self._features.add(samples)
+
+    def _speech(self, frames: np.ndarray) -> tuple[Speech, np.ndarray]:
+        """These frames as one utterance, and those of them that it keeps."""
+        kept = self._features.speech(frames)
+        audio = Audio(np.frombuffer(self._samples, np.float32), self._front_end.rate)
+        return Speech(coded(self._front_end, audio, kept.frames.values, kept.cuts()[0])), kept.times
 
     def _reach(self) -> int:
         """How many frames on each side shape a frame's features, or keep it from being cut."""
@@ -94,7 +108,8 @@ class Stream:
             self._search = decoder.new_search(weights)
         if self._considered >= ready:
             return self._search
-        first, earlier = self._considered, self._searched[-ESTIMATE_FRAMES:]
+        context = ENCODED_FRAMES if self._engine.recognizer.encoder else ESTIMATE_FRAMES
+        first, earlier = self._considered, self._searched[-context:]
         is_louder = (self._peak > self._peak_at_start + _NEW_PEAK).any()
         if len(self._searched) < UNSTEADY_FRAMES or is_louder:
             self._search.begin(decoder.beam_for(weights))
@@ -102,10 +117,10 @@ class Stream:
             self._peak_at_start = self._peak
         # The latest quiet stays in view, so that it is still known to be steady.
         recent = max(0, self._considered - self._front_end.settings.frames_in(STEADY_SECONDS))
-        frames, times = self._features.speech(
+        speech, times = self._speech(
             np.concatenate([earlier[earlier < recent], np.arange(recent, self._features.frames)])
         )
         new = (first <= times) & (times < ready)
-        self._search.advance(self._front_end.apply(Batch.of(frames, [None])).values[new])
+        self._search.advance(self._front_end.apply(self._engine.batch([speech])).values[new])
         self._searched, self._considered = np.append(self._searched, times[new]), ready
         return self._search

@@ -12,15 +12,23 @@ PENALTIES = (40.0, 20.0, 0.0, -20.0, -40.0, -60.0, -80.0, -100.0, -130.0, -160.0
 LM_WEIGHTS = (1.0, 4.0, 8.0, 12.0, 16.0, 20.0, 25.0, 30.0, 40.0)
 UNTUNED_PENALTY = -60.0
 UNTUNED_WITH_LM = Weights(insertion_penalty=-40.0, lm_weight=16.0)
+ENCODED_WITH_LM = Weights(insertion_penalty=-20.0, lm_weight=8.0)  # for an encoder's scores
+ENCODED_PENALTY = -40.0  # where tuning starts for them
 _GRIDS = {"lm_weight": LM_WEIGHTS, "insertion_penalty": PENALTIES}
 
 
 def starting_weights(
-    network: WordNetwork, insertion_penalty: float | None, lm_weight: float | None
+    network: WordNetwork,
+    insertion_penalty: float | None,
+    lm_weight: float | None,
+    encoded: bool = False,
 ) -> tuple[Weights, list[str]]:
     """Return the weights that serve with no dev data, and which of them are worth tuning."""
     if network.log_probability.any():
-        start, free = UNTUNED_WITH_LM, ["lm_weight", "insertion_penalty"]
+        start, free = (
+            ENCODED_WITH_LM if encoded else UNTUNED_WITH_LM,
+            ["lm_weight", "insertion_penalty"],
+        )
     elif len(network.source) == 2 * len(network.vocabulary):  # a choice of one word
         start, free = Weights(), []
     else:
@@ -31,11 +39,17 @@ def starting_weights(
 
 
 def tune_weights(
-    count_errors: Callable[[Weights], int], start: Weights, free: Sequence[str]
+    count_errors: Callable[[Weights], int],
+    start: Weights,
+    free: Sequence[str],
+    encoded: bool = False,
 ) -> Weights:
     """Search along each free weight in turn. `count_errors` should remember its results."""
     # Two weights can make up for each other, so dev data says less about either one.
-    best, caution = start, float(len(free) > 1)
+    # So do the few errors that an encoder leaves.
+    best, caution = start, float(len(free) > 1 or encoded)
+    if encoded and list(free) == ["insertion_penalty"] and start.lm_weight == 1:
+        best = replace(start, insertion_penalty=ENCODED_PENALTY)
     for name in free:
         line = [replace(best, **{name: value}) for value in _GRIDS[name]]
         nearest = int(np.abs(np.subtract(_GRIDS[name], getattr(best, name))).argmin())

@@ -24,17 +24,28 @@ _LIGHT, _THINNING = 0.1, 8
 
 
 def estimate_lda(
-    counts: np.ndarray, sums: np.ndarray, scatter: np.ndarray, dimensions: int
+    counts: np.ndarray,
+    sums: np.ndarray,
+    scatter: np.ndarray,
+    dimensions: int,
+    shrinkage: float = 0.0,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """Rows that best separate the classes, scaled to unit variance within a class.
 
     `counts` and `sums` are by class; `scatter` is the sum of all frames' outer products.
+    The covariance within classes shrinks towards its diagonal, and that between them goes by
+    the `weights`, if there are any.
     """
     seen = counts > 0
     total = counts.sum()
     mean = sums.sum(axis=0) / total
     of_means = (sums[seen].T / counts[seen]) @ sums[seen] / total
     within, between = scatter / total - of_means, of_means - np.outer(mean, mean)
+    if weights is not None:
+        centred = sums[seen] / counts[seen, None] - mean
+        between = (centred.T * weights[seen]) @ centred / weights.sum()
+    within += shrinkage * (np.diag(np.diag(within)) - within)
     within += 1e-6 * np.trace(within) / len(within) * np.eye(len(within))
     whiten = np.linalg.inv(np.linalg.cholesky(within))
     _, directions = np.linalg.eigh(whiten @ between @ whiten.T)

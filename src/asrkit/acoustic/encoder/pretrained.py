@@ -5,15 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from asrkit.acoustic.encoder.network import Encoder
-from asrkit.acoustic.encoder.whisper_folder import CONFIG, WEIGHTS, read_whisper_folder
+from asrkit.acoustic.encoder.sources import CONFIG, REVISIONS, WEIGHTS, pinned_encoder
+from asrkit.acoustic.encoder.whisper_folder import read_whisper_folder
 from asrkit.errors import InputError
 from asrkit.formats.files import file_sha256
 
-REVISIONS = {
-    "whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
-    "whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
-    "whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
-}
 # Their weights, by SHA-256. The Hub's folders hold no licence file, so neither does a copy of one.
 _DIGESTS = {
     "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
@@ -29,11 +25,7 @@ def pretrained_encoder(source: str | Path, chosen: Sequence[int] | None = None) 
         encoder = read_whisper_folder(download(source), chosen)
         return replace(encoder, name=source, licence=_LICENCE.read_text("utf-8"))
     if not Path(source).is_dir():
-        raise InputError(
-            f"is no encoder; name {', '.join(REVISIONS)}, or a folder that holds a Whisper model's"
-            f" {CONFIG} and {WEIGHTS}",
-            source,
-        )
+        pinned_encoder(str(source))  # which says what to give in its place
     encoder, weights = read_whisper_folder(Path(source), chosen), Path(source, WEIGHTS)
     if not encoder.licence and weights.is_file() and file_sha256(weights) in _DIGESTS:
         return replace(encoder, licence=_LICENCE.read_text("utf-8"))
@@ -42,9 +34,12 @@ def pretrained_encoder(source: str | Path, chosen: Sequence[int] | None = None) 
 
 def download(name: str) -> Path:
     """Return the model's folder in the Hub's cache. Once it is there, no network is used."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     repository, revision = f"openai/{name}", REVISIONS[name]
+    cached = [try_to_load_from_cache(repository, x, revision=revision) for x in (CONFIG, WEIGHTS)]
+    if all(isinstance(path, str) for path in cached):  # a download would still call the Hub
+        return Path(str(cached[0])).parent
     try:
         paths = [hf_hub_download(repository, file, revision=revision) for file in (CONFIG, WEIGHTS)]
     except Exception as error:  # the Hub's transports raise errors with no common base

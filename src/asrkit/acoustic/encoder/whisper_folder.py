@@ -18,11 +18,12 @@ from asrkit.acoustic.encoder.network import (
     Layer,
     Sizes,
 )
+from asrkit.acoustic.encoder.sources import CONFIG, WEIGHTS
 from asrkit.errors import InputError
 from asrkit.formats.arrays import are_names, holds
 from asrkit.formats.files import MEGABYTE, read_bytes
 
-CONFIG, WEIGHTS, INDEX = "config.json", "model.safetensors", "model.safetensors.index.json"
+INDEX = "model.safetensors.index.json"
 _LAST_LAYERS = 3  # are chosen unless others are named
 _SIZE_KEYS = "num_mel_bins", "d_model", "encoder_attention_heads", "encoder_ffn_dim"
 _REMEDY = "copy the model anew, or save it again with save_pretrained of transformers"

@@ -90,6 +90,7 @@ class Settings(Section):
     lexicon: str | None = None
     grammar: str | None = None
     lm: str | None = None
+    encoder: str | None = None
     recipe: Recipe = "auto"
     results: str = "results"
     held_back: Annotated[float, Field(ge=0, le=0.5)] = 0.1
@@ -109,4 +110,12 @@ class Settings(Section):
     def _one_task(self) -> "Settings":
         if self.grammar and self.lm:
             raise ValueError("give a grammar or a language model (lm), not both")
+        return self
+
+    @model_validator(mode="after")
+    def _encoder_fits(self) -> "Settings":
+        if self.encoder and self.recipe != "auto":
+            raise ValueError("an encoder needs the recipe auto; leave out one of the two")
+        if self.encoder and not self.features.window_ms >= self.features.step_ms == 10:
+            raise ValueError("an encoder needs frames 10 ms apart; leave out step_ms and window_ms")
         return self

@@ -14,6 +14,7 @@ from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
+from asrkit.acoustic.encoder.sources import encoder_files
 from asrkit.corpus.loading import corpus_files
 from asrkit.errors import InputError
 from asrkit.formats.audio import AUDIO_SUFFIXES
@@ -56,6 +57,7 @@ class Import:
         for _, own, _ in self._trials.values():
             names += [own.corpus.path, *own.corpus.mlfs, *own.corpus.lists.values(), own.lexicon]
             names += [own.grammar, None if own.lm == "bigram" else own.lm, own.tying.questions]
+            names += map(str, encoder_files(own.encoder)) if own.encoder else ()
         return [*dict.fromkeys(filter(None, names))]
 
     @cached_property

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from asrkit.acoustic.encoder.sources import pinned_encoder
 from asrkit.corpus.loading import attach_segments, load_corpus
 from asrkit.corpus.recordings import Recording, RecordingCache
 from asrkit.corpus.roles import SILENCE, is_silence
@@ -41,6 +42,7 @@ class Intake:
     questions: Sequence[tuple[str, tuple[str, ...]]]
     rate: float
     copies: dict[str, bytes]  # of the lexicon, the grammar and the LM, as they were checked
+    encoder: list[str]  # its name or folder, and a digest of a folder; or nothing
 
     @cached_property
     def training(self) -> list[Utterance]:
@@ -112,6 +114,10 @@ def _take_in(
     grammar = attempt("grammar", _read_grammar, settings.grammar)
     lm_words = attempt("lm", _read_lm_words, lm)
     questions = attempt("questions", _read_questions, settings.tying.questions)
+    encoder: list[str] = []
+    if settings.encoder:
+        with noting(problems):
+            encoder = pinned_encoder(settings.encoder)
     checked = check_corpus(
         corpus,
         lexicon,
@@ -131,6 +137,7 @@ def _take_in(
         questions or (),
         checked.rate,
         {name: content for name, content in copies.items() if name != "questions"},
+        encoder,
     )
     if not fold:
         reader.warn(checked.warnings)

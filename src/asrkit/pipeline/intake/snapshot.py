@@ -49,6 +49,7 @@ class Snapshot:
     training_speakers: int
     has_phones: bool
     common_word_share: float  # of the training words, those that have ten examples or more
+    encoder: list[str]  # as in `Intake`
 
 
 Snapshots = dict[str, Snapshot]  # by the folder of each trial, in the order of planning
@@ -102,6 +103,7 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
         > sum(shards["train"].values()),
         training_speakers=len({u.speaker for u in intake.training} - {None}),
         has_phones=has_phones(lexicon),
+        encoder=intake.encoder,
         common_word_share=sum(n for n in counts.values() if n >= 10) / max(1, counts.total()),
     )
     return snapshot, {snapshot.digests[name]: content for name, content in contents.items()}

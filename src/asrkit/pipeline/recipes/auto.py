@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from asrkit.pipeline.jobs import Job
-from asrkit.pipeline.recipes.builder import OPTIONAL_SILENCE, Builder, Step
+from asrkit.pipeline.recipes.builder import AS_RECORDED, OPTIONAL_SILENCE, Builder, Copy, Step
 from asrkit.pipeline.recipes.choosing import (
     Combination,
     best_size,
@@ -21,8 +21,9 @@ COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be
 SECONDS_FOR_LDA = 1200  # with less, it seldom beats derivatives
 LEAST_SECONDS_FOR_LDA = 60  # with less, it cannot be estimated
 MANY_SPEAKERS = 10
-_START_SIZE = 4  # Gaussians a state
+START_SIZE = 4  # Gaussians a state
 _FIRST_SAT_SIZE = 2
+_AUGMENTED_SPEED = 1.03
 
 
 class Design(NamedTuple):
@@ -36,18 +37,24 @@ def auto(build: Builder) -> Job:
     # A large model would learn the voices of a few speakers, so then it must prove its worth.
     size_rule: Rule = "fewest" if 0 < build.snapshot.training_speakers < MANY_SPEAKERS else "last"
     for role, design in zip(("main", "secondary"), _designs(build), strict=False):
-        start = design.start._replace(speeds=(1.0, *build.settings.auto.speeds))
+        start = design.start._replace(copies=_copies(build))
         schedule = _schedule(build, build.passes(start, 2), _larger_sizes(build))
         question = "size" if role == "main" else "partner-size"
         systems[role], size = best_size(build, schedule, design.title, question, size_rule)
         if adapt:
             systems[f"{role}_adapted"] = picked(size, _adapted(build, design.start))
     return finish(
-        build, _best_combination(build, systems) if build.has_dev else Combination(systems)
+        build, best_combination(build, systems) if build.has_dev else Combination(systems)
     )
 
 
-def _best_combination(build: Builder, systems: dict[str, Step]) -> Combination:
+def _copies(build: Builder) -> tuple[Copy, ...]:
+    """Noise gets a copy of its own, since putting it on the others costs errors on clean speech."""
+    speeds = [speed for speed in dict.fromkeys(build.settings.auto.speeds) if speed != 1]
+    return (*AS_RECORDED, *map(Copy, speeds), *[Copy(_AUGMENTED_SPEED, True)] * bool(speeds))
+
+
+def best_combination(build: Builder, systems: dict[str, Step]) -> Combination:
     """A secondary system stays unless it clearly does harm; adaptation, unless it does any."""
 
     def combination(*roles: str) -> Combination:
@@ -68,6 +75,12 @@ def _best_combination(build: Builder, systems: dict[str, Step]) -> Combination:
     return picked_combination(decide(build, "adaptation", "fewest", candidates), candidates)
 
 
+def first_models(build: Builder) -> list[tuple[str, Step]]:
+    """Plan a small model for the main units, and one for the secondary ones if there are any."""
+    wanted = _units_to_try(build)[: 1 + build.settings.auto.combine]
+    return [(units, _FAMILIES[units](build)) for units in wanted]
+
+
 def _designs(build: Builder) -> list[Design]:
     """Return the main design and the secondary one, with other units or another front end."""
     ranked = [_front_ends(build, units) for units in _units_to_try(build)]
@@ -82,7 +95,7 @@ def _front_ends(build: Builder, units: str) -> list[Design]:
     if build.settings.auto.splice and seconds >= LEAST_SECONDS_FOR_LDA:
         starts["LDA and MLLT"] = _projected(build, base)
     designs = [
-        Design(f"{units}, {name}", build.split(step, _START_SIZE, 2, refit=False))
+        Design(f"{units}, {name}", build.split(step, START_SIZE, 2, refit=False))
         for name, step in starts.items()
     ]
     if seconds >= SECONDS_FOR_LDA:
@@ -153,7 +166,7 @@ def _projected(build: Builder, step: Step) -> Step:
 
 
 def _larger_sizes(build: Builder) -> list[int]:
-    return [size for size in build.settings.training.mixtures if size > _START_SIZE]
+    return [size for size in build.settings.training.mixtures if size > START_SIZE]
 
 
 def _schedule(build: Builder, step: Step, sizes: list[int], splits_made: int = 0) -> list[Step]:

@@ -13,6 +13,8 @@ from asrkit.pipeline.jobs import (
     in_folder,
 )
 from asrkit.pipeline.stages.options import (
+    EncodeOptions,
+    EncoderOptions,
     FeatureOptions,
     Options,
     PartOptions,
@@ -25,8 +27,9 @@ from asrkit.pipeline.stages.options import (
 
 # The stages whose reading of the data can be spread over a job for each feature archive.
 SCATTERED = frozenset(
-    {"reestimate", "realign", "tie", "lda", "mllt", "adapt", "decode", "audit", "align"}
+    {"reestimate", "realign", "tie", "lda", "mllt", "adapt", "decode", "audit", "align", "project"}
 )
+_READING_ENCODED = frozenset({"project", "fit_head", "tune", "decode"})  # if there is an encoder
 # A word expansion in which `sil` may stand before and after any word, and there is no `sp`.
 OPTIONAL_SILENCE: dict[str, Any] = {
     "pause": "sil",
@@ -42,13 +45,27 @@ class Lane(NamedTuple):
     leave_out: int | None  # the fold that is held back
 
 
+class Copy(NamedTuple):
+    """One form of the training audio. Only the recordings themselves have the speed 1."""
+
+    speed: float = 1.0
+    augmented: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return f"-speed{self.speed:g}" * (self.speed != 1) + "-augmented" * self.augmented
+
+
+AS_RECORDED = (Copy(),)
+
+
 class Step(NamedTuple):
     """A system in every lane. The first lane is the main one; the last makes the final model."""
 
     name: str
     systems: list[Source]
     labels: Output
-    speeds: tuple[float, ...] = (1.0,)
+    copies: tuple[Copy, ...] = AS_RECORDED
     scores: Source | None = None  # on dev, with its tuned weights
 
 
@@ -65,7 +82,7 @@ class Builder:
         if snapshot.folds:
             self.lanes.append(Lane(in_folder(folder, "refit"), None))
         self._numbered = 0
-        self._archives: dict[tuple[str, tuple[float, ...]], list[Job]] = {}
+        self._archives: dict[tuple[str, tuple[Copy, ...]], list[Job]] = {}
         self.labels = self.add(
             "labels", "labels", {"training": self.files["training.json"]}
         ).output("transcripts")
@@ -87,7 +104,7 @@ class Builder:
         if not (self.settings.scatter and stage in SCATTERED):
             seconds = sum(archive.seconds for archive in archives)
             return self.graph.add(
-                Job(stage, folder, inputs | _reading(archives), settings, seconds)
+                Job(stage, folder, inputs | self._reading(stage, archives), settings, seconds)
             )
         parts: list[Source] = []
         for index, archive in enumerate(archives):
@@ -95,7 +112,7 @@ class Builder:
             part = Job(
                 "accumulate",
                 own,
-                inputs | _reading([archive]),
+                inputs | self._reading(stage, [archive]),
                 PartOptions(stage, settings),
                 archive.seconds,
             )
@@ -105,18 +122,40 @@ class Builder:
             Job(stage, folder, inputs | {"features": indexes, "parts": parts}, settings, 0.0)
         )
 
-    def archives(self, split: str, speeds: tuple[float, ...] = (1.0,)) -> list[Job]:
-        if (split, speeds) not in self._archives:
-            self._archives[split, speeds] = [
-                self._archive(split, shard, speed)
-                for speed in speeds
+    def _reading(self, stage: str, archives: list[Job]) -> dict[str, Source]:
+        inputs: dict[str, Source] = {
+            "features": [archive.output("index") for archive in archives],
+            "values": [archive.output("values") for archive in archives],
+        }
+        if self.snapshot.encoder and stage in _READING_ENCODED:
+            inputs["encoded"] = [*map(self._encoded, archives)]
+        return inputs
+
+    def encoder(self) -> Output:
+        options = EncoderOptions(*self.snapshot.encoder)
+        return self.add("encoder", "encoder", {}, options).output("encoder")
+
+    def _encoded(self, archive: Job) -> Output:
+        own, name = archive.settings, archive.folder.rpartition("/")[2]
+        assert isinstance(own, FeatureOptions)
+        options = EncodeOptions(**vars(own), for_training=name.startswith("train"))
+        inputs = archive.inputs | {"encoder": self.encoder(), "features": archive.output("index")}
+        folder = in_folder(self.folder, f"encoded/{name}")
+        job = Job("encode", folder, inputs, options, archive.seconds)
+        return self.graph.add(job).output("encoded")
+
+    def archives(self, split: str, copies: tuple[Copy, ...] = AS_RECORDED) -> list[Job]:
+        if (split, copies) not in self._archives:
+            self._archives[split, copies] = [
+                self._archive(split, shard, copy)
+                for copy in copies
                 for shard in self.snapshot.shards[split]
             ]
-        return self._archives[split, speeds]
+        return self._archives[split, copies]
 
-    def _archive(self, split: str, shard: str, speed: float) -> Job:
-        name = f"{split}-{shard}" + (f"-speed{speed:g}" if speed != 1 else "")
-        settings = FeatureOptions(self.settings.features, self.snapshot.rate, speed)
+    def _archive(self, split: str, shard: str, copy: Copy) -> Job:
+        name = f"{split}-{shard}{copy.suffix}"
+        settings = FeatureOptions(self.settings.features, self.snapshot.rate, *copy)
         inputs: dict[str, Source] = {"audio": self.files[f"audio/{split}-{shard}.json"]}
         folder = in_folder(self.folder, f"features/{name}")
         return self.graph.add(
@@ -160,7 +199,7 @@ class Builder:
             }
             if issubclass(kind, PassOptions):
                 own = kind(**settings, **self.reading_settings(lane))
-                archives = self.archives("train", parent.speeds)
+                archives = self.archives("train", parent.copies)
                 job = self.add(stage, name, inputs | {"labels": parent.labels}, own, archives, lane)
             else:
                 job = self.add(stage, name, inputs, kind(**settings), lane=lane)
@@ -182,7 +221,7 @@ class Builder:
 
     def split(self, parent: Step, mixtures: int, passes: int, refit: bool = True) -> Step:
         # A copy at another speed is worth about half a new recording.
-        frames = self.settings.training.frames_per_gaussian * (1 + len(parent.speeds)) / 2
+        frames = self.settings.training.frames_per_gaussian * (1 + len(parent.copies)) / 2
         grown = self.step(
             "split",
             parent,
@@ -227,10 +266,3 @@ class Builder:
                 job = self.add("task", "task", inputs)
             tasks.append(job.output("task"))
         return tasks
-
-
-def _reading(archives: list[Job]) -> dict[str, Source]:
-    return {
-        "features": [archive.output("index") for archive in archives],
-        "values": [archive.output("values") for archive in archives],
-    }

@@ -6,6 +6,7 @@ from asrkit.pipeline.jobs import Job
 from asrkit.pipeline.recipes.auto import auto
 from asrkit.pipeline.recipes.builder import OPTIONAL_SILENCE, Builder, Step
 from asrkit.pipeline.recipes.choosing import finish_with_best
+from asrkit.pipeline.recipes.encoder import with_encoder
 from asrkit.pipeline.stages.options import Options
 
 
@@ -39,7 +40,7 @@ def _monophones(build: Builder) -> Step:
 
 
 RECIPES: dict[str, Callable[[Builder], Job]] = {
-    "auto": auto,
+    "auto": lambda build: with_encoder(build) if build.snapshot.encoder else auto(build),
     "connected": connected,
     "isolated": isolated,
     "triphone": triphone,

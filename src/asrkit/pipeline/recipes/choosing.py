@@ -126,10 +126,14 @@ def finish(build: Builder, combination: Combination) -> Job:
     inputs["task"] = build.tasks()[-1]
     if lexicon := build.files.get("copies/lexicon"):
         inputs["lexicon"] = build.add("lexicon", "lexicon", {"given": lexicon}).output("lexicon")
+    if build.snapshot.encoder:
+        inputs["encoder"] = build.encoder()
     decoding = DecodingOptions(**build.settings.decoding.model_dump())
     model = build.add("final", "", inputs, decoding).output("checksums")
     results: dict[str, Source] = {
-        "doubts": _audit(build, combination.systems["main"], model),
+        "doubts": _audit(
+            build, combination.systems.get("aligner") or combination.systems["main"], model
+        ),
         "model": model,
         "passes": Lineage(model, MODEL_STAGES, "record"),
         "trials": Lineage(model, ("tune",), "scores"),
@@ -152,7 +156,7 @@ def _audit(build: Builder, step: Step, model: Output) -> Output:
     inputs: dict[str, Source] = {"model": model, "main": step.systems[-1], "labels": build.labels}
     if dev := build.archives("dev"):
         inputs["references"] = build.files["dev.json"]
-    settings = AuditOptions(copies=len(step.speeds))
+    settings = AuditOptions(copies=len(step.copies))
     archives = build.archives("train") + dev
     return build.add("audit", "audit", inputs, settings, archives).output("doubts")
 

@@ -1,4 +1,7 @@
-"""Feature archives: `values.f32` holds the frames end to end, and `index.json` says whose."""
+"""Feature archives: `values.f32` holds the frames end to end, and `index.json` says whose.
+
+With an encoder, `values.i8` holds the encoded frames of the same utterances.
+"""
 
 import json
 import sys
@@ -10,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.features.frames import Batch, Frames, group_starts
+from asrkit.features.frames import Batch, Frames, encoded_count, group_starts
 from asrkit.features.front_end import FrontEnd
-from asrkit.features.pauses import Timeline
+from asrkit.features.pauses import Cuts, Timeline
 from asrkit.formats.arrays import damaged
 from asrkit.formats.files import read_json
 from asrkit.pipeline.stages.training_text import Rows
@@ -22,8 +25,12 @@ from asrkit.training.chunks import chunk_ranges
 VALUE = np.dtype("<f4")
 
 
+def parsed_cuts(text: str) -> Cuts:
+    return json.loads(text)
+
+
 class Archive:
-    def __init__(self, index_path: Path, path: Path) -> None:
+    def __init__(self, index_path: Path, path: Path, encoded: Path | None = None) -> None:
         index = read_json(index_path)
         self.path, self.digest = path, index["digest"]
         self.speed: float = index["speed"]
@@ -35,6 +42,14 @@ class Archive:
         self.starts = run_starts(np.array(index["frames"], np.int64))
         if path.stat().st_size != self.starts[-1] * self.dimensions * VALUE.itemsize:
             raise damaged(path)
+        self.encoded = encoded
+        if encoded:
+            self.encoded_starts = run_starts(encoded_count(np.diff(self.starts)))
+            self.encoded_width, rest = divmod(
+                encoded.stat().st_size, max(1, self.encoded_starts[-1])
+            )
+            if rest:
+                raise damaged(encoded)
 
     def chunks(self, wanted: Rows | None) -> Iterator["Chunk"]:
         """The wanted utterances, in runs of whole speaker groups."""
@@ -67,18 +82,31 @@ class Chunk:
 
     def timelines(self, front_end: FrontEnd) -> list[Timeline]:
         cuts = map(self.archive.cuts.__getitem__, self.rows.tolist())
-        return [front_end.timeline(json.loads(each)) for each in cuts]
+        return [front_end.timeline(parsed_cuts(each)) for each in cuts]
 
     @property
     def key(self) -> tuple:
         return self.archive.digest, self.rows.tobytes(), self.speakers
 
     def read(self) -> Batch:
-        archive, rows, starts = self.archive, self.rows, self.starts
-        values = np.empty((starts[-1], archive.dimensions), VALUE)
+        archive = self.archive
+        frames = self._read(archive.path, archive.starts, archive.dimensions, VALUE)
+        return Batch.of(frames, self.speakers, self.read_encoded() if archive.encoded else None)
+
+    def read_encoded(self) -> Frames:
+        archive = self.archive
+        assert archive.encoded
+        return self._read(
+            archive.encoded, archive.encoded_starts, archive.encoded_width, np.dtype("i1")
+        )
+
+    def _read(self, path: Path, places: np.ndarray, width: int, kind: np.dtype) -> Frames:
+        rows = self.rows
+        starts = run_starts(places[rows + 1] - places[rows])
+        values = np.empty((starts[-1], width), kind)
         runs = [0, *np.flatnonzero(np.diff(rows) != 1) + 1, len(rows)]
-        with archive.path.open("rb") as file:
+        with path.open("rb") as file:
             for first, last in pairwise(runs):
-                file.seek(archive.starts[rows[first]] * archive.dimensions * VALUE.itemsize)
+                file.seek(places[rows[first]] * width * kind.itemsize)
                 file.readinto(values[starts[first] : starts[last]])  # type: ignore[arg-type]
-        return Batch.of(Frames(values, starts), self.speakers)
+        return Frames(values, starts)

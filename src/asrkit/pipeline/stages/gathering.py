@@ -5,7 +5,7 @@ archive, and then archive by archive, so the rounding never varies.
 """
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
 
 from asrkit.formats.files import file_stamp
@@ -39,11 +39,12 @@ def gather(call: Call, chunk_accumulator: ChunkAccumulator) -> PassStatistics:
 
 def chunks_of(call: Call, wanted: Rows | None) -> list[Chunk]:
     indexes, values = call.inputs["features"], call.inputs["values"]
-    files = tuple((path, file_stamp(path)) for path in [*indexes, *values])
+    encoded = call.inputs.get("encoded", [])
+    files = tuple((path, file_stamp(path)) for path in [*indexes, *values, *encoded])
     size = _GROWTH_OF_AN_INDEX * sum(path.stat().st_size for path in indexes)
 
     def cut() -> list[Chunk]:
-        archives = (Archive(*paths) for paths in zip(indexes, values, strict=True))
+        archives = (Archive(*paths) for paths in zip_longest(indexes, values, encoded))
         return [chunk for archive in archives for chunk in archive.chunks(wanted)]
 
     rows = None if wanted is None else (wanted.transcripts.digest, wanted.chosen)

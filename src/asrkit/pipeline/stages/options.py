@@ -22,6 +22,18 @@ class FeatureOptions(Options):
     features: FeatureSettings
     rate: float
     speed: float
+    augmented: bool
+
+
+@dataclass(frozen=True)
+class EncoderOptions(Options):
+    source: str  # a name, or a folder
+    digest: str  # of a folder's files
+
+
+@dataclass(frozen=True)
+class EncodeOptions(FeatureOptions):
+    for_training: bool
 
 
 @dataclass(frozen=True)

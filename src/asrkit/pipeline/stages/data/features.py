@@ -1,5 +1,6 @@
-"""The features of one shard of the audio, or of an augmented copy of it at another speed."""
+"""The features of one shard of the audio, or of a copy of it at another speed."""
 
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -24,16 +25,17 @@ from asrkit.training.chunks import chunk_ranges
 BATCH_SECONDS = 130  # about 4 MB of samples at 16 kHz
 
 
+def read_copy(row: list, settings: FeatureOptions) -> Audio:
+    """The audio of a row of a shard's list, at the copy's speed and the model's rate."""
+    _, name, path, start, end, *_ = row
+    audio, speed = read_audio(Path(path), start, end), settings.speed
+    audio = resample(Audio(audio.samples, audio.rate * speed), settings.rate)
+    return augmented(audio, stable_hash(f"{name} {speed}")) if settings.augmented else audio
+
+
 def run(call: Call[FeatureOptions]) -> str:
     settings = call.settings.features
-    rate, speed = call.settings.rate, call.settings.speed
-    rows = read_json(call.input("audio"))
-
-    def read(row: list) -> Audio:
-        _, name, path, start, end, *_ = row
-        audio = read_audio(Path(path), start, end)
-        audio = resample(Audio(audio.samples, audio.rate * speed), rate)
-        return audio if speed == 1 else augmented(audio, stable_hash(f"{name} {speed}"))
+    rows, read = read_json(call.input("audio")), partial(read_copy, settings=call.settings)
 
     def analyse(batch: range) -> list[tuple[np.ndarray, Cuts] | InputError]:
         own = rows[batch.start : batch.stop]
@@ -56,7 +58,7 @@ def run(call: Call[FeatureOptions]) -> str:
     index = {
         "digest": digest.hexdigest(),
         "dimensions": settings.dimensions,
-        "speed": speed,
+        "speed": call.settings.speed,
         "groups": [row[0] for row in rows],
         "ids": [row[1] for row in rows],
         "frames": frames,

@@ -35,7 +35,8 @@ def run(call: Call) -> str:
 
 def chunk_accumulator(call: Call) -> ChunkAccumulator:
     folder = call.input("model").with_name("final")
-    recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
+    recognizer = load_model(folder).for_alignment
+    transcripts = read_transcripts(call.input("labels"))
     front_end = recognizer.acoustic_model.front_end
     others = {
         name: words

@@ -34,7 +34,8 @@ def run(call: Call[AuditOptions]) -> str:
 
 def chunk_accumulator(call: Call[AuditOptions]) -> ChunkAccumulator:
     folder = call.input("model").with_name("final")
-    recognizer, transcripts = load_model(folder), read_transcripts(call.input("labels"))
+    recognizer = load_model(folder).for_alignment
+    transcripts = read_transcripts(call.input("labels"))
     references = read_json(call.input("references")) if call.inputs.get("references") else {}
     dev = {name: words for name, (words, _) in references.items()}
     dev_lexicon = sayable(recognizer, folder, {*chain.from_iterable(dev.values())})

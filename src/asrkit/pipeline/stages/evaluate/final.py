@@ -27,7 +27,7 @@ def run(call: Call[DecodingOptions]) -> str:
         save_model(folder, recognizer)
         if "lexicon" in call.inputs:
             shutil.copyfile(call.input("lexicon"), folder / LEXICON)
-        _export(folder, recognizer)
+        _export(folder, recognizer.for_alignment)
         lines = [f"{file_sha256(path)}  final/{path.name}\n" for path in sorted(folder.iterdir())]
     write_text(call.outputs["checksums"], "".join(lines))
     return f"the model is in {target}"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from asrkit.acoustic.encoder.encoder_file import read_encoder
 from asrkit.acoustic.model import AcousticModel, load_acoustic_model
 from asrkit.acoustic.transitions import with_costly_skips
 from asrkit.formats.files import read_json
@@ -21,14 +22,18 @@ def assemble(
     call: Call[DecodingOptions], decoding_network: DecodingNetwork, lane: int = 0
 ) -> Recognizer:
     """A member's inputs are its systems in each lane, and the dev scores that hold its weights."""
-    settings, members = call.settings, []
+    settings, members, encoded = (
+        call.settings,
+        [],
+        bool(call.inputs.keys() & {"encoded", "encoder"}),
+    )
     for role in "main", "secondary":
         systems, adapted, scores = (
             call.inputs.get(role + each) for each in ("", "_adapted", "_scores")
         )
         if systems:
             weights, _ = starting_weights(
-                decoding_network.network, settings.insertion_penalty, settings.lm_weight
+                decoding_network.network, settings.insertion_penalty, settings.lm_weight, encoded
             )
             if scores:
                 weights = Weights(**read_json(scores[0])["weights"])
@@ -39,7 +44,11 @@ def assemble(
                     _load(adapted[lane]) if adapted else None,
                 )
             )
-    return Recognizer(tuple(members), decoding_network, settings.beam)
+    recognizer = Recognizer(tuple(members), decoding_network, settings.beam)
+    if "encoder" not in call.inputs:
+        return recognizer
+    encoder, aligner = read_encoder(call.input("encoder")), _load(call.input("aligner"))
+    return replace(recognizer, encoder=encoder, aligner=aligner)
 
 
 def _load(path: Path) -> AcousticModel:

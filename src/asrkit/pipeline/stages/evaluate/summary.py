@@ -8,6 +8,7 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate.scores import as_line
 from asrkit.pipeline.stages.options import SummaryOptions
 
+MANY_ERRORS = 5.0  # percent, on dev
 _OF_PASSES = ("model", "stage", "states", "gaussians", "log_likelihood", "utterances_used")
 _DETAILS = ("utterance_errors", "utterance_words", "confusions")
 
@@ -48,7 +49,11 @@ def run(call: Call[SummaryOptions]) -> str:
         f"test: {as_line(test)}" if test else f"dev: {as_line(dev)}" if dev else "nothing to score"
     )
     line += f"; {len(skipped)} training utterances were skipped in some pass" if skipped else ""
-    return line + (f"; {len(doubts)} transcripts look wrong, see summary.json" if doubts else "")
+    line += f"; {len(doubts)} transcripts look wrong, see summary.json" if doubts else ""
+    if dev and dev["word_error_rate"] >= MANY_ERRORS and not summary["settings"]["encoder"]:
+        line += "; a pretrained encoder often halves the errors: add --encoder whisper-tiny"
+        line += "" if summary["recipe"] == "auto" else " --recipe auto"
+    return line
 
 
 def _brief(scores: dict[str, Any]) -> dict[str, Any]:

@@ -53,7 +53,9 @@ def run(call: Call[TuneOptions]) -> str:
             references, {name: path.printed for name, path in heard(weights).items()}
         )
 
-    best = tune_weights(lambda weights: scores(weights).errors, recognizer.weights, free)
+    best = tune_weights(
+        lambda weights: scores(weights).errors, recognizer.weights, free, "encoded" in call.inputs
+    )
     described = describe(scores(best), references)
     models = [(member.adapted or member.independent).models for member in recognizer.members]
     record = {

@@ -14,8 +14,9 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.options import Options, PassOptions
 
-# An archive's index holds the digest of its values, and parts exist only on a cluster.
-_UNRECORDED_INPUTS = ("values", "parts")
+# An archive's index holds the digest of its values, encoded frames follow from those, and
+# parts exist only on a cluster.
+_UNRECORDED_INPUTS = ("values", "encoded", "parts")
 _SKIPPED_SHOWN = 20
 
 

@@ -36,6 +36,17 @@ class Aligned(NamedTuple):
     graph: StateGraph
     posteriors: Posteriors
 
+    def statistics(self) -> PassStatistics:
+        """The `totals` of its share of the pass, and a row for each skipped utterance.
+
+        Copies at other speeds add frames, but count neither as used nor as skipped utterances.
+        """
+        totals = self.posteriors.totals(self.frames)
+        skipped = {self.chunk.ids[i]: why for i, why in self.posteriors.skipped.items()}
+        if self.chunk.archive.speed != 1:
+            totals[2], skipped = 0, {}
+        return PassStatistics({"totals": totals}, skipped)
+
 
 class TrainingData:
     def __init__(self, call: Call[PassOptions], contexts: Contexts | None = None) -> None:
@@ -53,23 +64,17 @@ class TrainingData:
     def chunk_accumulator(
         self, sums_of: Callable[[Aligned], Sums], by_owner: bool = False
     ) -> ChunkAccumulator:
-        """The statistics also have the `totals` of the pass, and a row for each skipped utterance.
-
-        Copies at other speeds add frames, but count neither as used nor as skipped utterances.
-        """
+        """Add these sums to the `statistics` of each aligned chunk."""
 
         def accumulate(chunk: Chunk) -> PassStatistics:
-            aligned = self._align(chunk)
-            totals = aligned.posteriors.totals(aligned.frames)
-            skipped = {chunk.ids[i]: why for i, why in aligned.posteriors.skipped.items()}
-            if chunk.archive.speed != 1:
-                totals[2], skipped = 0, {}
-            sums, owned = ({}, sums_of(aligned)) if by_owner else (sums_of(aligned), {})
-            return PassStatistics(sums | {"totals": totals}, skipped, owned)
+            aligned = self.align(chunk)
+            stats = aligned.statistics()
+            (stats.by_owner if by_owner else stats.sums).update(sums_of(aligned))
+            return stats
 
         return ChunkAccumulator(accumulate, self.rows)
 
-    def _align(self, chunk: Chunk) -> Aligned:
+    def align(self, chunk: Chunk) -> Aligned:
         def expand_words() -> UnitGraph:
             said = [*map(self.transcripts.words, chunk.ids)]
             return transcript_graph(self.expansion, said, self.lexicon)
