@@ -81,7 +81,9 @@ def fewest_errors(said, text: str) -> int:
     options = [*map(readings, re.findall(r"\d+(?:st|nd|rd|th)?|[a-z']+", text))]
     chosen = [each[0] for each in options]
     for place, own in [*enumerate(options)] * 2:
-        chosen[place] = min(own, key=lambda words: errors([*chosen[:place], words, *chosen[place + 1 :]]))
+        chosen[place] = min(
+            own, key=lambda words: errors([*chosen[:place], words, *chosen[place + 1 :]])
+        )
     return errors(chosen)
 
 
