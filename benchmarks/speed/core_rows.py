@@ -47,7 +47,8 @@ def _side(name: str) -> Side:
 
 
 _ONE_CORE = _side(_ONE)
+# The goal is three quarters of the gain of the second row, which differs from machine to machine.
 ROWS = [
-    Row("two-cores", "Ten times AN4, two cores against one", _side(_TWO), _ONE_CORE, 1.8),
+    Row("two-cores", "Ten times AN4, two cores against one", _side(_TWO), _ONE_CORE),
     Row("two-runs", "The limit of that: a separate run on each core", _side(_APART), _ONE_CORE),
 ]

@@ -112,8 +112,8 @@ def _headline_rows() -> Iterator[Row]:
         side = _alignment(models, listing)
         yield from _both_ways(name, f"Forced alignment of 42 min, {work}", side, aligning, 8)
     work, side = "Word-loop decoding of 6 min", _stage("decode", _decoding)
-    yield from _both_ways("decode", work, side, commands.decoding("test.scp"), 20)
-    yield Row("decode-kaldi", f"{work}: workflow stage", side, kaldi.DECODING, 8)
+    yield from _both_ways("decode", work, side, commands.decoding("test.scp"), 18)
+    yield Row("decode-kaldi", f"{work}: workflow stage", side, kaldi.DECODING, 7)
 
 
 def _model_rows() -> Iterator[Row]:

@@ -15,7 +15,7 @@ ROWS = [
         "Tied triphones on AN4, audio to score",
         runs.recipe(runs.triphone_config),
         htk.triphone_recipe("an4"),
-        3,
+        4,
     ),
     Row(
         "recipe10",
@@ -36,6 +36,6 @@ ROWS = [
         "`auto` with all its search on two cores, against Kaldi's one size on one",
         runs.recipe(runs.auto_config, 2),
         kaldi.TRAINING,
-        2,
+        3,
     ),
 ]
