@@ -105,10 +105,11 @@ def _gather_live(levels: np.ndarray, first: int, stop: int, scratch: Scratch) ->
 @inlined
 def _silence_muted(levels: np.ndarray, count: int, scratch: Scratch) -> bool:
     """Mark as digital silence what a gate or a muted recorder left, and say if there was any."""
-    kinds, live, _, floor = scratch
+    kinds, live, level, floor = scratch
     lowest, found = math.inf, False
-    for t in range(count):
-        if kinds[live[t]] & _AUDIBLE:
+    for t in range(_CLICK, count - _CLICK):
+        # The drift that follows a recorder's click is heard in the first band alone.
+        if kinds[live[t]] & _AUDIBLE and level[t] > floor[t] + 1:
             lowest = min(lowest, floor[t])
     for t in range(count):
         if levels[live[t], BANDS - 1] < lowest - _MUTED < math.inf:
