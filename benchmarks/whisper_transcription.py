@@ -94,7 +94,7 @@ def main() -> None:
     corpora = {
         "AN4": tasks.utterances(tasks.AN4),
         "FSDD unseen speakers": tasks.utterances(tasks.FSDD_UNSEEN),
-        "commands": tasks.commands(),
+        "commands, every fourth take": [x for x in tasks.commands() if x.split == "test"][::4],
     }
     for title, corpus in corpora.items():
         rows, path = [row for row in corpus if row.split == "test"], work / f"{title}.json"
