@@ -69,7 +69,8 @@ class TrainingData:
         def accumulate(chunk: Chunk) -> PassStatistics:
             aligned = self.align(chunk)
             stats = aligned.statistics()
-            (stats.by_owner if by_owner else stats.sums).update(sums_of(aligned))
+            sums = stats.by_owner if by_owner else stats.sums
+            sums |= sums_of(aligned) | sums  # its own `totals` stay, which leave out the copies
             return stats
 
         return ChunkAccumulator(accumulate, self.rows)
