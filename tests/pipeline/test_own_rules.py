@@ -29,9 +29,12 @@ rule slow:
     output: "mine.txt"
     params: text={text!r}
     run:
-        import os, pathlib
+        import os, pathlib, time
         pathlib.Path(output[0]).write_text("half")
         if os.path.exists("die"):
+            # Snakemake marks the output as incomplete only after it has started the job.
+            while not any(map(os.path.getsize, pathlib.Path(".snakemake/incomplete").glob("*"))):
+                time.sleep(0.01)
             os.kill(os.getpid(), 9)
         pathlib.Path(output[0]).write_text(params.text)
 """
