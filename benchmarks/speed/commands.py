@@ -15,6 +15,7 @@ from .rows import HTK, OURS, Side
 
 # From the folder `out` and what was printed, to a few words on accuracy.
 Judge = Callable[[Bench, Path, str], str]
+_STATICS = 13  # of the 39 values in a frame
 
 
 @dataclass(frozen=True)
@@ -46,20 +47,27 @@ class Command:
         return Side(tool, words[0], run)
 
 
-def feature_difference(bench: Bench, frames: Mapping[str, np.ndarray]) -> str:
-    """In standard deviations of each dimension."""
+def feature_difference(bench: Bench, frames: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> str:
+    """In standard deviations of each dimension. Frames come with their numbers in the file.
+
+    Cutting a pause changes a file's mean and the derivatives there, so those are left out.
+    """
     if bench.lacks(HTK):
         return ""
     largest = 0.0
     for each in recordings(bench):
         wanted = internals.read_frames(htk.triphones(bench) / "mfcc" / f"{each.id}.mfcc")
-        largest = max(largest, np.max(np.abs(frames[each.id] - wanted) / wanted.std(axis=0)))
+        values, times = frames[each.id]
+        gaps = (values - wanted[times]) / wanted.std(axis=0)
+        if len(times) < len(wanted):
+            gaps = (gaps - gaps.mean(axis=0))[:, :_STATICS]
+        largest = max(largest, np.abs(gaps).max())
     return f"largest difference {largest:.1g} s.d."
 
 
 def features(bench: Bench, out: Path, _: str) -> str:
     frames = {each.id: internals.read_frames(out / f"{each.id}.mfcc") for each in recordings(bench)}
-    return feature_difference(bench, frames)
+    return feature_difference(bench, {name: (x, np.arange(len(x))) for name, x in frames.items()})
 
 
 def likelihood(_: Bench, __: Path, printed: str) -> str:

@@ -55,14 +55,17 @@ def read_model_set(definitions: Path, listing: Path | None = None) -> ModelSet:
     return read_models([Path(definitions)], listing and read_model_list(Path(listing)))
 
 
-def read_archived_frames(folder: Path) -> dict[str, np.ndarray]:
-    """Of every feature archive under `folder`, by utterance."""
-    from asrkit.pipeline.stages.archives import Archive
+def read_archived_frames(folder: Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Each archived utterance under `folder`: its frames, and their numbers in the file."""
+    from asrkit.features.pauses import kept_times
+    from asrkit.pipeline.stages.archives import Archive, parsed_cuts
 
     frames = {}
     for index in folder.rglob(OUTPUTS["features"]["index"]):
         for chunk in Archive(index, index.with_name(OUTPUTS["features"]["values"])).chunks(None):
-            frames.update(zip(chunk.ids, chunk.read().frames.split(), strict=True))
+            for row, values in zip(chunk.rows, chunk.read().frames.split(), strict=True):
+                cuts = parsed_cuts(chunk.archive.cuts[row])
+                frames[chunk.archive.ids[row]] = values, kept_times(cuts, len(values))
     return frames
 
 
@@ -79,12 +82,14 @@ def write_with_models(source: Path, target: Path, models: ModelSet, network: Pat
     from asrkit.recognizer.model_folder import load_model, save_model
 
     recognizer = load_model(source)
-    recognizer = replace(recognizer, task=recognizer.task._replace(network=read_network(network)))
-    acoustic_model = replace(recognizer.acoustic_model, models=models)
-    save_model(
-        target,
-        replace(recognizer, members=(recognizer.members[0]._replace(independent=acoustic_model),)),
-    )
+    member = recognizer.members[0]._replace(independent=_with(recognizer.acoustic_model, models))
+    words = recognizer.decoding_network._replace(network=read_network(network))
+    save_model(target, replace(recognizer, members=(member,), decoding_network=words))
+
+
+def _with(acoustic_model: Any, models: ModelSet) -> Any:
+    """Its trees and counts are of its own states, so they go."""
+    return replace(acoustic_model.finished(), models=models, trees=None)
 
 
 def forget() -> None:
@@ -118,7 +123,7 @@ def stage(
     only_last: bool = False,
     models: list[str] | None = None,
     model: str | None = None,
-    acoustic_model: str | None = None,
+    system: str | None = None,
 ) -> Timed:
     """Jobs of a finished run again, into `out`; maybe on another system or models."""
     from asrkit.acoustic.model import load_acoustic_model, save_acoustic_model
@@ -143,9 +148,9 @@ def stage(
             continue
         inputs = {key: paths_of(source) for key, source in job.inputs.items()}
         if models:
-            base = load_acoustic_model(Path(acoustic_model or inputs["system"][0]))
+            base = load_acoustic_model(Path(system or inputs["system"][0]))
             inputs["system"] = [Path("system.npz")]
-            save_acoustic_model(*inputs["system"], replace(base, models=read_model_set(*models)))
+            save_acoustic_model(*inputs["system"], _with(base, read_model_set(*models)))
         if model:
             inputs["model"] = [Path(model).with_name(OUTPUTS["final"]["checksums"])]
         targets = {key: Path("out", output) for key, output in outputs.items()}
@@ -154,9 +159,9 @@ def stage(
         Transcripts.with_any = lambda transcripts, _: transcripts.rows
     if not calls:
         sys.exit(f"the run in {results} has no {name} job in {folder}; try --refresh")
-    module = import_module(
-        f"asrkit.pipeline.stages.{'data' if name == 'features' else 'train'}.{name}"
-    )
+    group = {"features": "data", "decode": "evaluate"}.get(name, "train")
+    path = "report.stage" if name == "report" else f"pipeline.stages.{group}.{name}"
+    module = import_module(f"asrkit.{path}")
     return lambda: [module.run(call) for call in calls[-only_last:]][-1]
 
 
