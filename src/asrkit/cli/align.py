@@ -49,6 +49,7 @@ def command(
     """
     from asrkit.corpus.loading import load_corpus
     from asrkit.pipeline.intake.checks import id_problems
+    from asrkit.recognizer.aligning import Aligner
     from asrkit.recognizer.batches import work_through
     from asrkit.recognizer.outputs import Outputs, Table, csv_rows
 
@@ -67,7 +68,7 @@ def command(
     utterances, unknown = _with_known_words(engine, loaded.utterances)
     outcomes = work_through(
         engine,
-        partial(engine.align, check=not no_check),
+        partial(Aligner(engine).align, check=not no_check),
         shared.with_speaker(utterances, speaker),
         cores or available_cores(),
         Progress("aligning"),

@@ -1,10 +1,9 @@
 """One acoustic model over one decoding network: recognition, or alignment with transcripts."""
 
-import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from asrkit.graph.states import Scales, StateGraph
 from asrkit.graph.units import OutputLabel, UnitGraph
 from asrkit.graph.word_expansion import expand_lexicon, network_graph, transcript_graph
 from asrkit.kernels.scorer import Scorer
-from asrkit.kernels.viterbi import Paths
+from asrkit.recognizer.forced import forced_paths, with_last_resort
 from asrkit.recognizer.repeats import usual_frames
 from asrkit.search.confidence import word_confidences
 from asrkit.search.hypothesis import Hypothesis
@@ -32,13 +31,10 @@ from asrkit.search.paths import (
     with_unit_olabels,
 )
 from asrkit.search.searcher import Searcher
-from asrkit.search.viterbi import LONG_FRAMES, Viterbi
+from asrkit.search.viterbi import Viterbi
 from asrkit.training.statistics import Accumulator
 
-ALIGNMENT_BEAMS = (300.0, 1000.0, 4000.0)
-LONG_BEAM = 1500.0
 WORD_END_MARGIN = 0.5
-MAX_EXACT_CELLS = 2_000_000_000  # nodes times frames, for a last try with no beam
 
 
 class DecodingNetwork(NamedTuple):
@@ -86,7 +82,7 @@ class Decoder:
         beams = beam, 3 * beam
 
         def alone(features: np.ndarray, _: int = 0) -> np.ndarray:
-            return search.best_path(features, _with_last_resort(beams, search, features))
+            return search.best_path(features, with_last_resort(beams, search, features))
 
         if not confidences:
             return read_paths(search.graph, search.best_paths(frames, beams, alone))
@@ -134,7 +130,7 @@ class Decoder:
         """`with_units`, each word's parts are its units."""
         units = self.expand_words(transcripts, lexicon)
         graph = self.expand(with_unit_olabels(units) if with_units else units)
-        return read_paths(graph, _forced_paths(graph, scorer or self.gaussians, frames))
+        return read_paths(graph, forced_paths(graph, scorer or self.gaussians, frames))
 
     def align_words(
         self,
@@ -145,7 +141,7 @@ class Decoder:
     ) -> tuple[tuple[OutputLabel, ...], Level]:
         """The words by column, which is quicker, and the output labels that their items number."""
         graph = self.expand(self.expand_words(transcripts, lexicon))
-        paths = _forced_paths(graph, scorer or self.gaussians, frames)
+        paths = forced_paths(graph, scorer or self.gaussians, frames)
         return graph.units.olabels, read_levels(graph, paths).words
 
     def expand_words(
@@ -194,22 +190,3 @@ class Decoder:
         models = replace(self.acoustic_model, models=self._searcher.models).covering(units)
         if models is not self._searcher.models:
             self._searcher = Searcher(models)
-
-
-def _forced_paths(graph: StateGraph, scorer: Scorer, frames: Frames) -> Paths:
-    search = Viterbi(graph, scorer)
-    return search.best_paths(frames, ALIGNMENT_BEAMS, partial(_forced, search))
-
-
-def _forced(search: Viterbi, features: np.ndarray, network: int) -> np.ndarray:
-    path = search.best_path(features, _with_last_resort(ALIGNMENT_BEAMS, search, features), network)
-    if not len(path) or len(features) < LONG_FRAMES:
-        return path
-    # After speech that the transcript lacks, a narrow beam survives but runs ahead for minutes.
-    wider = search.best_path(features, [LONG_BEAM], network)
-    return wider if len(wider) and wider["score"][-1] > path["score"][-1] else path
-
-
-def _with_last_resort(beams: Sequence[float], search: Viterbi, features: np.ndarray) -> list[float]:
-    affordable = search.graph.nodes * len(features) <= MAX_EXACT_CELLS
-    return [*beams, math.inf] if affordable else list(beams)

@@ -10,6 +10,7 @@ import numpy as np
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.htk.dictionary import read_dictionary
 from asrkit.recognizer import model_folder
+from asrkit.recognizer.aligning import Aligner
 from asrkit.recognizer.audio import AnyPath, AudioSource, load_audio, read_speech
 from asrkit.recognizer.engine import Engine, Speech
 from asrkit.recognizer.networks import spoken_words, with_decoding_network, with_weights
@@ -29,7 +30,7 @@ class Model:
     """
 
     def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+        self.engine, self._aligner = engine, Aligner(engine)
 
     @property
     def rate(self) -> float:
@@ -102,7 +103,7 @@ class Model:
     ) -> list[Result]:
         unknown = self.engine.unknown_words(" ".join(texts).split())
         raise_problems(Problem(f"the word {word} {why}") for word, why in unknown.items())
-        results = self.engine.align(
+        results = self._aligner.align(
             [u._replace(words=text.split()) for u, text in zip(utterances, texts, strict=True)],
             check,
         )

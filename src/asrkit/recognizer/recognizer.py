@@ -1,6 +1,6 @@
 """Recognition and alignment with a finished model, which adapts to speakers where it can."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,6 @@ import numpy as np
 from asrkit.acoustic.encoder.network import Encoder
 from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Batch
-from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.graph.networks import with_words
 from asrkit.recognizer.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
 from asrkit.recognizer.combination import Decoding, decode_combined
@@ -69,29 +68,16 @@ class Recognizer:
             for decoder, member in zip(self._decoders, self.members, strict=True)
         ]
         paths = decode_combined(decodings, confidences)
-        for group in adaptable(batch) if self._adapted_decoders else ():
+        for group in adaptable(batch) if self.adapted_decoders else ():
             part, rows = batch.groups(np.array([group]))
-            _overlay(paths, rows, self._decode_adapted(part, [paths[r] for r in rows], confidences))
-        return paths
-
-    def align(
-        self, batch: Batch, transcripts: Sequence[Sequence[str]], lexicon: Lexicon
-    ) -> list[Hypothesis]:
-        """Each word's parts are its units."""
-        frames = self.acoustic_model.front_end.apply(batch)
-        paths = self.decoder.align(frames, transcripts, lexicon, with_units=True)
-        if self._adapted_decoders and len(groups := adaptable(batch)):
-            part, rows = batch.groups(groups)
-            decoder, said = self._adapted_decoders[0], [transcripts[row] for row in rows]
-            frames = Adaptation(decoder, part).fit(said, lexicon)
-            _overlay(paths, rows, decoder.align(frames, said, lexicon, with_units=True))
+            overlay(paths, rows, self._decode_adapted(part, [paths[r] for r in rows], confidences))
         return paths
 
     def _decode_adapted(
         self, batch: Batch, paths: list[Hypothesis], confidences: bool
     ) -> list[Hypothesis]:
         """Adapt to the one speaker of `batch`, and decode again."""
-        adaptations = [Adaptation(decoder, batch) for decoder in self._adapted_decoders]
+        adaptations = [Adaptation(decoder, batch) for decoder in self.adapted_decoders]
         adapting = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
 
         def with_fitted_features(heard: Sentences) -> list[Hypothesis]:
@@ -108,7 +94,7 @@ class Recognizer:
                     Decoding(each.decoder, weights, each.frames.take(rows), next(gaussians))
                     for (each, weights), gaussians in zip(adapting, fitted, strict=True)
                 ]
-                _overlay(found, rows, decode_combined(decodings, confidences))
+                overlay(found, rows, decode_combined(decodings, confidences))
             return found
 
         paths = _until_settled(with_fitted_features, paths)
@@ -120,7 +106,7 @@ class Recognizer:
         return [self._decoder(member.independent) for member in self.members]
 
     @cached_property
-    def _adapted_decoders(self) -> list[Decoder]:
+    def adapted_decoders(self) -> list[Decoder]:
         return [self._decoder(member.adapted) for member in self.members if member.adapted]
 
     def _decoder(self, acoustic_model: AcousticModel) -> Decoder:
@@ -155,6 +141,6 @@ def _transcripts(paths: list[Hypothesis]) -> Sentences:
     return [path.transcript for path in paths]
 
 
-def _overlay(paths: list[Hypothesis], rows: list[int], better: list[Hypothesis]) -> None:
+def overlay(paths: list[Hypothesis], rows: list[int], better: list[Hypothesis]) -> None:
     for row, path in zip(rows, better, strict=True):
         paths[row] = path or paths[row]

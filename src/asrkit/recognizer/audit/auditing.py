@@ -19,7 +19,7 @@ from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.kernels.gaussians import Gaussians
 from asrkit.recognizer.audit.suspects import Margin, TranscriptChecker
-from asrkit.recognizer.decoder import ALIGNMENT_BEAMS
+from asrkit.recognizer.forced import ALIGNMENT_BEAMS
 from asrkit.search.hypothesis import Hypothesis
 from asrkit.search.posteriors import compute_posteriors
 from asrkit.training.unlearning import leaving_out, merged_mixtures

@@ -10,6 +10,7 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate.audit import sayable
 from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.transcripts import read_transcripts
+from asrkit.recognizer.aligning import aligned_paths
 from asrkit.recognizer.model_folder import load_model
 from asrkit.recognizer.results import Phone, Word, timed_words
 from asrkit.recognizer.vocabulary import speakable
@@ -50,7 +51,7 @@ def chunk_accumulator(call: Call) -> ChunkAccumulator:
     def accumulate(chunk: Chunk) -> PassStatistics:
         said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
         known = [[word for word in words if word in lexicon] for words in said]
-        paths, stats = recognizer.align(chunk.read(), known, lexicon), PassStatistics()
+        paths, stats = aligned_paths(recognizer, chunk.read(), known, lexicon), PassStatistics()
         timelines = chunk.timelines(front_end)
         for name, words, path, timeline in zip(chunk.ids, said, paths, timelines, strict=True):
             timed = timed_words(path, timeline)
