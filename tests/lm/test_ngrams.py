@@ -147,7 +147,7 @@ def test_an4_model(shared):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("ngram 2=2", "ngram 2=2\nngram 4=1", "bad:4: 4-grams are not supported"),
+        ("ngram 2=2", "ngram 2=2\nngram 6=1", "bad:4: 6-grams are not supported"),
         ("ngram 2=2", "ngram 2=99999999999", "says ngram 2=99999999999 but has 2"),
         ("\\end\\", "", "cut short"),
         ("a b", "a z", "bad:14: z is not among the 1-grams"),

@@ -57,23 +57,37 @@ def ngram_network(
     Those that the model lacks share the unigram probability of its <unk>, and are left out if it
     has none. `marks` spells the sentence start and end, if they are not the usual ones.
     """
+    if len(model.orders) > 3:
+        raise InputError("a word network holds no more than trigrams; make a model of order 3")
     ids = {word: index for index, word in enumerate(model.vocabulary)}
-    start = _mark(ids, marks[:1] if marks else SENTENCE_STARTS)
-    end = _mark(ids, marks[1:] if marks else SENTENCE_ENDS)
+    start, end = sentence_marks(ids, marks)
     wanted = set(vocabulary) - {model.vocabulary[start], model.vocabulary[end]}
     graph = BackoffGraph(model, sorted(ids[word] for word in wanted & ids.keys()), start, end)
-    unknown = next((ids[word] for word in UNKNOWN_WORDS if word in ids), None)
-    if unknown is not None and (
+    if (unknown := unknown_word(ids)) is not None and (
         missing := sorted(wanted - ids.keys() - set(SENTENCE_STARTS + SENTENCE_ENDS))
     ):
         graph.add_unknown_words(missing, unknown)
     network = graph.network()
     if network is None or not network.vocabulary:
-        raise InputError(
-            "the language model allows no sentence of the known words; see that it spells them as"
-            " the lexicon does, in the same case"
-        )
+        raise no_sentence()
     return network
+
+
+def no_sentence() -> InputError:
+    return InputError(
+        "the language model allows no sentence of the known words; see that it spells them as"
+        " the lexicon does, in the same case"
+    )
+
+
+def unknown_word(ids: dict[str, int]) -> int | None:
+    return next((ids[word] for word in UNKNOWN_WORDS if word in ids), None)
+
+
+def sentence_marks(ids: dict[str, int], marks: tuple[str, str] | None = None) -> tuple[int, int]:
+    """The numbers of the sentence start and end, in their usual spellings or in `marks`."""
+    starts, ends = (marks[:1], marks[1:]) if marks else (SENTENCE_STARTS, SENTENCE_ENDS)
+    return _mark(ids, starts), _mark(ids, ends)
 
 
 def _mark(ids: dict[str, int], spellings: Sequence[str]) -> int:
