@@ -1,9 +1,17 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrkit.errors import InputError
-from asrkit.formats.textgrid import read_textgrid, write_textgrid
+from asrkit.formats.textgrid import (
+    TextGrid,
+    Tier,
+    read_textgrid,
+    read_whole_textgrid,
+    write_textgrid,
+    write_whole_textgrid,
+)
+from asrkit.formats.textgrid_tier import replace_tiers
 
 WORDS = [(0.0, 0.25, ""), (0.25, 0.5, "一"), (0.5, 1.0, "")]
 SHORT = (
@@ -58,3 +66,41 @@ def test_round_trip(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "round.TextGrid"
     write_textgrid(path, {"words": tier, "phones": tier}, tier[-1][1])
     assert read_textgrid(path) == {"words": tier, "phones": tier}
+
+
+TIMES = st.floats(allow_nan=False, allow_infinity=False)
+TEXTS = st.lists(st.sampled_from([*' \n!"=一5', "item [", "intervals [1]:", "xmin = 3"])).map(
+    "".join
+)
+POINTS = st.lists(st.builds(lambda at, text: (at, at, text), TIMES, TEXTS), max_size=3)
+INTERVALS = st.lists(st.tuples(TIMES, TIMES, TEXTS), max_size=3)
+TIERS = st.builds(Tier, TEXTS, TIMES, TIMES, INTERVALS, st.just(False)) | st.builds(
+    Tier, TEXTS, TIMES, TIMES, POINTS, st.just(True)
+)
+
+
+@settings(max_examples=30)
+@given(st.builds(TextGrid, TIMES, TIMES, st.lists(TIERS, max_size=3)))
+def test_a_whole_grid_loses_nothing(tmp_path_factory, whole):
+    path = tmp_path_factory.getbasetemp() / "whole.TextGrid"
+    write_whole_textgrid(path, whole)
+    assert read_whole_textgrid(path) == whole
+
+
+def test_negative_times_exponents_and_keywords_in_a_text(tmp_path):
+    text = SHORT.replace('0\n0.25\n""\n0.25', '-0.5\n5e-05\n"item [2]: ""a"""\n5e-05')
+    (tmp_path / "a").write_text(text)
+    first, second, _ = read_textgrid(tmp_path / "a")["words"]
+    assert (first, second) == ((-0.5, 0.00005, 'item [2]: "a"'), (0.00005, 0.5, "一"))
+
+
+def test_another_program_reads_what_is_written(grid):
+    from praatio.textgrid import openTextgrid
+
+    write_whole_textgrid(grid, read_whole_textgrid(grid))
+    assert [*map(tuple, openTextgrid(str(grid), True).getTier("words").entries)] == WORDS
+
+
+def test_several_tiers_are_replaced_at_once(grid):
+    replace_tiers(grid, {"words": [], "phones": [(0.5, 1, "a")]})
+    assert read_textgrid(grid) == {"words": [(0, 1, "")], "phones": [(0, 0.5, ""), (0.5, 1, "a")]}

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from asrkit.corpus.roles import SILENCE, Role, unit_role
@@ -17,6 +18,8 @@ from asrkit.formats.textgrid import Interval, read_textgrid
 from asrkit.formats.utterance import part_id
 
 TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".TextGrid")  # of several, the first gives the words
+AUDIO_FOLDERS = ("sig", "wav", "wavs", "speech", "audio", "recordings")
+LABEL_FOLDERS = ("lab", "label", "labels", "txt", "transcripts")
 TEXT_LIMIT = 16 * MEGABYTE
 WORD_TIERS = ("words", "word", "text", "transcript")
 SHORTEST_LABELLING = 0.01  # seconds; labels that all end sooner were not in HTK's unit
@@ -42,14 +45,29 @@ def transcribe(utterance: Utterance, path: Path, encoding: str) -> list[Utteranc
     return [utterance._replace(words=tuple(text.split()))]
 
 
+@lru_cache(maxsize=256)
+def transcript_folders(audio_folder: Path) -> tuple[Path, ...]:
+    """List where the transcripts of a folder's audio may lie, starting with the folder itself.
+
+    `label` may stand beside it, or mirror a tree: `label/ann` for `speech/ann`.
+    """
+    parts = audio_folder.parts
+    mirrored = [at for at, name in enumerate(parts[:-1]) if name.lower() in AUDIO_FOLDERS]
+    others = (
+        Path(*parts[:at], name, *parts[at + 1 :])
+        for at in (len(parts) - 1, *mirrored[-1:])
+        for name in LABEL_FOLDERS
+    )
+    return tuple(dict.fromkeys([audio_folder, *others]))
+
+
 def find_transcript(audio: str, suffixes: Sequence[str] = TRANSCRIPT_SUFFIXES) -> Path | None:
-    """Beside the audio, or in the folder `lab` beside its folder."""
     path = Path(audio)
-    for folder in path.parent, path.parent.parent / "lab":
+    for folder in filter(os.path.isdir, transcript_folders(path.parent)):
         for suffix in suffixes:
-            candidate = folder / (path.stem + suffix)
+            candidate = f"{folder}{os.sep}{path.stem}{suffix}"
             if os.path.isfile(candidate):  # noqa: PTH113  pathlib raises on an overlong name
-                return candidate
+                return Path(candidate)
     return None
 
 

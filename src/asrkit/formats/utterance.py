@@ -33,6 +33,12 @@ class Utterance(NamedTuple):
     segments: tuple[Segment, ...] = ()
     source: Path | None = None  # with `line`, where the words were read, for messages
     line: int | None = None
+    channel: int | None = None  # counted from 0; with None, the channels are mixed
+
+    @property
+    def is_part(self) -> bool:
+        """Whether its recording may hold other utterances too."""
+        return not (self.start is None and self.end is None and self.channel is None)
 
     def seconds(self, of_file: float) -> float:
         return max(0.0, min(of_file, self.end or of_file) - (self.start or 0.0))

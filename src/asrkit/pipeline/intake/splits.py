@@ -130,6 +130,5 @@ def _hash(name: str) -> bytes:
 
 
 def _in_split(utterance: Utterance, split: str) -> Utterance:
-    name, audio, words, speaker, _, start, end, segments, source, line = utterance
     # Several times faster than `_replace`.
-    return Utterance(name, audio, words, speaker, split, start, end, segments, source, line)
+    return Utterance._make((*utterance[:4], split, *utterance[5:]))
