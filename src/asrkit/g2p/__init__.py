@@ -1,0 +1,1 @@
+"""Grapheme-to-phoneme conversion: pronunciations for the words that a lexicon lacks."""
