@@ -21,7 +21,7 @@ def trained(bench: Bench) -> Path:
     def train(folder: Path) -> None:
         words = write_language(folder, pronunciations(bench))
         for split in "train", "test":
-            _write_split(folder / split, recordings(bench, split=split), words)
+            write_split(folder / split, recordings(bench, split=split), words)
         _timed_now[bench] = bench.script(steps.training(), folder)
         bench.script(steps.analysis("test"), folder)
         for system in steps.SYSTEMS:
@@ -31,19 +31,20 @@ def trained(bench: Bench) -> Path:
     return bench.prepared("kaldi", train)
 
 
-def _key(each: Recording) -> str:
+def key_of(each: Recording) -> str:
     """Kaldi needs utterances and speakers to sort alike."""
     return f"{each.speaker}-{each.id}"
 
 
-def _write_split(folder: Path, said: list[Recording], words: list[str]) -> None:
+def write_split(folder: Path, said: list[Recording], words: list[str]) -> None:
     folder.mkdir()
-    said = sorted(said, key=_key)
-    write_lines(folder / "wav.scp", (f"{_key(each)} {each.audio}" for each in said))
-    write_lines(folder / "utt2spk", (f"{_key(each)} {each.speaker}" for each in said))
+    said = sorted(said, key=key_of)
+    write_lines(folder / "wav.scp", (f"{key_of(each)} {each.audio}" for each in said))
+    write_lines(folder / "utt2spk", (f"{key_of(each)} {each.speaker}" for each in said))
     speakers = groupby(said, lambda each: each.speaker)
-    write_lines(folder / "spk2utt", (" ".join([name, *map(_key, own)]) for name, own in speakers))
-    numbered = ([_key(each), *(str(words.index(word)) for word in each.words)] for each in said)
+    write_lines(folder / "spk2utt", (" ".join([name, *map(key_of, own)]) for name, own in speakers))
+    number = {word: str(index) for index, word in enumerate(words)}
+    numbered = ([key_of(each), *map(number.__getitem__, each.words)] for each in said)
     write_lines(folder / "text", map(" ".join, numbered))
 
 
@@ -54,7 +55,7 @@ def _error_rate(bench: Bench, path: Path) -> str:
     return error_rate(recordings(bench, split="test"), heard)
 
 
-def _size(bench: Bench, model: Path) -> str:
+def size_of(bench: Bench, model: Path) -> str:
     output = bench.run(["gmm-info", model], model.parent).output
     states, gaussians = map(int, re.findall(r"number of (?:pdfs|gaussians) (\d+)", output))
     return f"{states:,} states, {gaussians:,} Gaussians"
@@ -71,19 +72,19 @@ def _training(bench: Bench) -> Measurement:
         bench.fresh("kaldi")
     folder = trained(bench)
     rates = [f"{name} {_error_rate(bench, folder / name / 'heard')}" for name in steps.SYSTEMS]
-    return _timed_now[bench].judged("; ".join([*rates, _size(bench, folder / "sat" / "mdl")]))
+    return _timed_now[bench].judged("; ".join([*rates, size_of(bench, folder / "sat" / "mdl")]))
 
 
 def _decoding(bench: Bench) -> Measurement:
     line = f"gmm-decode-faster {steps.SEARCH} tri/mdl tri/HCLG.fst ark:test/deltas ark,t:out/heard"
     measured, out = _run(bench, [line])
-    size = _size(bench, trained(bench) / "tri" / "mdl")
+    size = size_of(bench, trained(bench) / "tri" / "mdl")
     return measured.judged(f"{_error_rate(bench, out / 'heard')}; {size}")
 
 
 def _tree(bench: Bench) -> Measurement:
     measured, out = _run(bench, steps.tree("mono", "tri", "out"))
-    return measured.judged(_size(bench, out / "mdl"))
+    return measured.judged(size_of(bench, out / "mdl"))
 
 
 def _step(program: str, lines: Iterable[str], system: str) -> Side:
@@ -94,7 +95,7 @@ def _step(program: str, lines: Iterable[str], system: str) -> Side:
         measured, _ = _run(bench, script)
         folder = trained(bench) / system
         rate = _error_rate(bench, folder / "heard")
-        return measured.judged(f"{_size(bench, folder / 'mdl')}; {system} system: {rate}")
+        return measured.judged(f"{size_of(bench, folder / 'mdl')}; {system} system: {rate}")
 
     return Side(KALDI, program, run)
 

@@ -1,4 +1,4 @@
-"""AN4's phones, topology, lexicon and word loop in Kaldi's text formats."""
+"""Phones, topology, lexicon and word loop in Kaldi's text formats."""
 
 import math
 from collections import Counter
@@ -26,8 +26,9 @@ def write_language(folder: Path, entries: list[tuple[str, list[str]]]) -> list[s
     write_lines(folder / "place_questions", places)
     write_lines(folder / "topo", _topology(_joined(number.values())))
 
+    word_number = {word: index for index, word in enumerate(words)}
     spelt = [
-        (words.index(word), [number[pair] for pair in zip(units, _places(len(units)), strict=True)])
+        (word_number[word], [number[pair] for pair in zip(units, _places(len(units)), strict=True)])
         for word, units in entries
     ]
     write_lines(folder / "L.txt", _lexicon(spelt))
@@ -43,6 +44,16 @@ def write_language(folder: Path, entries: list[tuple[str, list[str]]]) -> list[s
     write_lines(folder / "G.txt", [*loop, 0])
     write_lines(folder / "words", words)
     return words
+
+
+def allow_backing_off(folder: Path, words: list[str]) -> None:
+    """Let a language model's mark for backing off, #0, pass the lexicon, and write `words.txt`."""
+    mark = int((folder / "disambig").read_text().split()[-1]) + 1
+    for name, line in ("disambig", mark), ("L_disambig.txt", f"1 1 {mark} {len(words)}"):
+        with (folder / name).open("a") as file:
+            print(line, file=file)
+    symbols = enumerate([*words, "#0", "<s>", "</s>"])
+    write_lines(folder / "words.txt", (f"{word} {number}" for number, word in symbols))
 
 
 def _joined(numbers: Iterable[object]) -> str:

@@ -4,16 +4,25 @@ A system is a folder with `mdl`, `tree` and `ali`, and maybe the transforms `mat
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .kaldi_language import SILENCE
 
 SYSTEMS = ("mono", "tri", "lda", "sat")
-LEAVES, GAUSSIANS, MONOPHONE_GAUSSIANS = 500, 2500, 1000
+MONOPHONE_GAUSSIANS = 1000
 ACOUSTIC_SCALE = 0.083333
 SEARCH = f"--beam=13 --max-active=7000 --acoustic-scale={ACOUSTIC_SCALE} --allow-partial=true"
 _MONOPHONE_REALIGNMENTS = (*range(1, 10), *range(10, 20, 2), *range(20, 40, 3))
 _REALIGNMENTS, _TRANSFORM_PASSES = (10, 20, 30), (2, 4, 6, 12)
 _SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
+
+
+class Size(NamedTuple):
+    leaves: int = 500
+    gaussians: int = 2500
+
+
+SMALL = Size()
 
 
 def features(split: str, system: str, trans: str = "sat/trans") -> str:
@@ -35,39 +44,44 @@ def analysis(split: str) -> Iterator[str]:
     yield f"compute-cmvn-stats --spk2utt=ark:{split}/spk2utt scp:{split}/mfcc.scp ark:{split}/cmvn"
 
 
-def training() -> Iterator[str]:
-    """From the training audio to the speaker-adapted model."""
+def training(first: Size = SMALL, later: Size = SMALL, start: str = "train") -> Iterator[str]:
+    """From the training audio to the speaker-adapted model. Monophones learn from `start`."""
     yield f"mkdir {' '.join(SYSTEMS)}"
     yield "fstcompile L.txt | fstarcsort --sort_type=olabel > L.fst"
     yield from analysis("train")
-    yield from _monophones()
-    yield from _tied("tri", "mono")
+    if start != "train":
+        yield f"subset-feats --include={start}/utt2spk ark:train/mfcc ark:{start}/mfcc"
+        yield f"cp train/cmvn {start}/cmvn"
+    yield from _monophones(start)
+    yield from _tied("tri", "mono", first)
     yield from lda("tri", "lda")
-    yield from _tied("lda", "tri")
+    yield from _tied("lda", "tri", later)
     yield from fmllr("lda", "lda", "sat/trans")
-    yield from _tied("sat", "lda")
+    yield from _tied("sat", "lda", later)
     # The first pass of decoding needs the same model in the space of unadapted features.
     both = f"{features('train', 'sat')} {features('train', 'lda')}"
     yield f"ali-to-post ark:sat/ali ark:- | gmm-acc-stats-twofeats sat/mdl {both} ark,s,cs:- acc"
     yield "gmm-est --remove-low-count-gaussians=false sat/mdl acc sat/alimdl"
 
 
-def _monophones() -> Iterator[str]:
-    first_ten = features("train", "mono")[:-1] + ' subset-feats --n=10 ark:- ark:- |"'
+def _monophones(split: str) -> Iterator[str]:
+    first_ten = features(split, "mono")[:-1] + ' subset-feats --n=10 ark:- ark:- |"'
     yield f"gmm-init-mono --shared-phones=sets --train-feats={first_ten} topo 39 mono/mdl mono/tree"
-    yield training_graphs("mono", "mono/graphs")
-    yield f"align-equal-compiled ark:mono/graphs {features('train', 'mono')} ark:mono/ali"
-    yield from _update("mono", "--min-gaussian-occupancy=3")
+    yield training_graphs("mono", "mono/graphs", split)
+    yield f"align-equal-compiled ark:mono/graphs {features(split, 'mono')} ark:mono/ali"
+    yield from _update("mono", "--min-gaussian-occupancy=3", split)
     for number in range(1, 40):
         if number in _MONOPHONE_REALIGNMENTS:
-            yield _align("mono", beam=6 if number == 1 else 10)
+            yield _align("mono", 6 if number == 1 else 10, split)
         size = _growing(100, MONOPHONE_GAUSSIANS, number - 1, 30)
-        yield from _update("mono", f"--mix-up={size} --power=0.25")
+        yield from _update("mono", f"--mix-up={size} --power=0.25", split)
+    if split != "train":
+        yield training_graphs("mono", "mono/graphs")
     yield _align("mono")
 
 
-def _tied(system: str, source: str) -> Iterator[str]:
-    yield from tree(source, system, system)
+def _tied(system: str, source: str, final: Size) -> Iterator[str]:
+    yield from tree(source, system, system, final.leaves)
     yield f"convert-ali {source}/mdl {system}/mdl {system}/tree ark:{source}/ali ark:{system}/ali"
     yield training_graphs(system, f"{system}/graphs")
     for number in range(1, 35):
@@ -79,7 +93,7 @@ def _tied(system: str, source: str) -> Iterator[str]:
             yield from fmllr("sat", "sat", "change")
             yield "compose-transforms --b-is-affine=true ark:change ark:sat/trans ark:both"
             yield "mv both sat/trans"
-        size = _growing(LEAVES, GAUSSIANS, number, 25)
+        size = _growing(final.leaves, final.gaussians, number, 25)
         yield from _update(system, f"--mix-up={size} --power={0.2 if system == 'sat' else 0.25}")
     if system != SYSTEMS[-1]:
         yield _align(system)
@@ -89,15 +103,15 @@ def _growing(first: int, last: int, number: int, steps: int) -> int:
     return first + (last - first) * min(number, steps) // steps
 
 
-def _align(system: str, beam: int = 10) -> str:
+def _align(system: str, beam: int = 10, split: str = "train") -> str:
     return (
         f"gmm-align-compiled {_SCALES} --beam={beam} --retry-beam=40 {system}/mdl"
-        f" ark:{system}/graphs {features('train', system)} ark:{system}/ali"
+        f" ark:{system}/graphs {features(split, system)} ark:{system}/ali"
     )
 
 
-def _update(system: str, options: str) -> Iterator[str]:
-    yield f"gmm-acc-stats-ali {system}/mdl {features('train', system)} ark,s,cs:{system}/ali acc"
+def _update(system: str, options: str, split: str = "train") -> Iterator[str]:
+    yield f"gmm-acc-stats-ali {system}/mdl {features(split, system)} ark,s,cs:{system}/ali acc"
     yield f"gmm-est {options} {system}/mdl acc {system}/mdl"
 
 
@@ -108,11 +122,11 @@ def _speech_posteriors(system: str) -> str:
     )
 
 
-def training_graphs(system: str, target: str) -> str:
-    return f"compile-train-graphs {system}/tree {system}/mdl L.fst ark:train/text ark:{target}"
+def training_graphs(system: str, target: str, split: str = "train") -> str:
+    return f"compile-train-graphs {system}/tree {system}/mdl L.fst ark:{split}/text ark:{target}"
 
 
-def tree(source: str, space: str, out: str) -> Iterator[str]:
+def tree(source: str, space: str, out: str, leaves: int = SMALL.leaves) -> Iterator[str]:
     yield (
         f"acc-tree-stats --ci-phones={SILENCE} {source}/mdl {features('train', space)}"
         f" ark:{source}/ali {out}/stats"
@@ -121,7 +135,7 @@ def tree(source: str, space: str, out: str) -> Iterator[str]:
     yield f"cat place_questions >> {out}/clusters"
     yield f"compile-questions topo {out}/clusters {out}/questions"
     yield (
-        f"build-tree --max-leaves={LEAVES} --cluster-thresh=-1 {out}/stats roots {out}/questions"
+        f"build-tree --max-leaves={leaves} --cluster-thresh=-1 {out}/stats roots {out}/questions"
         f" topo {out}/tree"
     )
     yield f"gmm-init-model {out}/tree {out}/stats topo {out}/mdl"
@@ -152,10 +166,10 @@ def fmllr(system: str, space: str, target: str) -> Iterator[str]:
     )
 
 
-def decoding_graph(system: str, out: str) -> Iterator[str]:
+def decoding_graph(system: str, out: str, grammar: str = "fstcompile G.txt") -> Iterator[str]:
     determinise = "fstdeterminizestar --use-log=true"
     yield f"fstcompile L_disambig.txt | fstarcsort --sort_type=olabel > {out}/L.fst"
-    yield f"fstcompile G.txt | fstarcsort > {out}/G.fst"
+    yield f"{grammar} | fstarcsort > {out}/G.fst"
     yield (
         f"fsttablecompose {out}/L.fst {out}/G.fst | {determinise} | fstminimizeencoded |"
         f" fstpushspecial | fstcomposecontext --context-size={1 if system == 'mono' else 3}"

@@ -1,0 +1,1 @@
+"""The parts of the benchmark of sentences with an open vocabulary."""
