@@ -71,12 +71,15 @@ class Mlf:
 
     def find_file(self, label_path: str) -> Path | None:
         """Look for a label file in the folders that patterns point to."""
+        # Path raises on long names.
+        return next(filter(os.path.isfile, self.search_paths(label_path)), None)
+
+    def search_paths(self, label_path: str) -> Iterator[Path]:
+        """Yield the places in those folders where the label file may lie."""
         for pattern, folder, nested in self._searches:
             if pattern.match(label_path):
                 for tail in _tails(label_path.lstrip("/"))[: None if nested else 1]:
-                    if os.path.isfile(folder / tail):  # noqa: PTH113 (Path raises on long names)
-                        return folder / tail
-        return None
+                    yield folder / tail
 
 
 def _tails(path: str) -> list[str]:
