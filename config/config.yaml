@@ -11,10 +11,15 @@ corpus: data/demo/manifest.csv
 # An HTK dictionary. With none, each word is its own unit.
 lexicon: data/demo/lexicon.txt
 
-# What may be said: an HTK grammar or SLF network, or in its place `lm`, which is `bigram` (of the
-# training text) or an ARPA file. With neither, it is a loop over the training words.
+# What may be said: an HTK grammar or SLF network, or in its place `lm`, which is `bigram` or
+# `trigram` (of the training text) or an ARPA file. With neither, it is a loop over the training
+# words.
 grammar: data/demo/grammar.txt
 # lm: bigram
+
+# More text for the bigram or trigram, a sentence a line, plain or gzipped. The more it is like what
+# will be said, the more it helps. With no `lm`, it means a trigram.
+# lm_text: my/text.txt
 
 # auto: the most accurate system that the corpus supports. It is the default.
 # connected, triphone: HTK's recipes for transcripts without times.

@@ -114,6 +114,13 @@ def test_a_variant_takes_its_own_recipes_defaults_and_task(read):
     assert (variant.grammar, variant.lm, settings.grammar) == (None, "bigram", "g")
 
 
+def test_lm_text_means_a_trigram_and_gives_way_to_a_grammar(read):
+    settings = read("corpus: c\nlm_text: t\nvariants: {a: {lm: bigram}, b: {grammar: g}}\n")
+    assert [each.lm_order for each in (settings, *settings.variants.values())] == [3, 2, None]
+    with pytest.raises(InputError, match="cannot be added to an ARPA file"):
+        read("corpus: c\nlm_text: t\nlm: my.arpa\n")
+
+
 def test_bad_configs_through_both_commands(tmp_path):
     project = Project(tmp_path)
     (tmp_path / "config.yaml").write_text("corpus: x\nmodels:\n\tskips: true\n")

@@ -88,6 +88,11 @@ properties:
     - type: string
     - type: 'null'
     default: null
+  lm_text:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
   encoder:
     anyOf:
     - type: string

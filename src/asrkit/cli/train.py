@@ -33,7 +33,14 @@ class _Train(click.Command):
 @click.option(
     "--grammar", metavar="FILE", help="An HTK grammar or SLF network. Default: a word loop."
 )
-@click.option("--lm", metavar="bigram|FILE.arpa", help="A language model in place of a grammar.")
+@click.option(
+    "--lm", metavar="bigram|trigram|FILE.arpa", help="A language model in place of a grammar."
+)
+@click.option(
+    "--lm-text",
+    metavar="FILE",
+    help="More text for the bigram or trigram, a sentence a line. Alone, it means a trigram.",
+)
 @click.option(
     "--encoder",
     metavar="NAME|FOLDER",

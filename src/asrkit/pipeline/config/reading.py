@@ -20,7 +20,7 @@ Config = dict[str, Any]
 Keys = tuple[str, ...]
 Fault = tuple[Keys, str]
 
-_TASKS = ("grammar", "lm")
+_DISPLACED = {"grammar": ("lm", "lm_text"), "lm": ("grammar",), "lm_text": ("grammar",)}
 _VARIANT_NAME = re.compile(r"[^\W_][\w.+-]{0,39}")  # it names a folder and a spreadsheet's cell
 _VARIANT_EXAMPLE = "`variants: {long: {models: {word_states: 10}}}`"
 
@@ -133,7 +133,7 @@ def with_corpus_section(config: Mapping[str, Any]) -> Config:
 
 def overridden(config: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:
     """A grammar or a language model takes the place of either."""
-    no_task = dict.fromkeys(_TASKS) if any(changes.get(key) for key in _TASKS) else {}
+    no_task = {old: None for key, olds in _DISPLACED.items() if changes.get(key) for old in olds}
     return merged(with_corpus_section(config), no_task, with_corpus_section(changes))
 
 

@@ -14,6 +14,7 @@ Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 BASE = "base"  # in an experiment, the variant that changes nothing
 OF_THE_WHOLE_RUN = ("results", "scatter", "folds", "variants")  # these change no system
+_LM_ORDERS = {"bigram": 2, "trigram": 3}
 
 # What a setting is when the config leaves it out, where that depends on the recipe.
 RECIPE_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
@@ -90,6 +91,7 @@ class Settings(Section):
     lexicon: str | None = None
     grammar: str | None = None
     lm: str | None = None
+    lm_text: str | None = None
     encoder: str | None = None
     recipe: Recipe = "auto"
     results: str = "results"
@@ -106,10 +108,21 @@ class Settings(Section):
     folds: Annotated[int, Field(ge=2, le=100)] | None = None
     variants: dict[str, "Settings"] = {}  # each whole: the config with the variant's changes
 
+    @property
+    def lm_order(self) -> int | None:
+        """The order of the n-gram that is to be estimated, if one is."""
+        return _LM_ORDERS.get(self.lm or ("trigram" if self.lm_text else ""))
+
+    @property
+    def lm_file(self) -> str | None:
+        return None if self.lm_order else self.lm
+
     @model_validator(mode="after")
     def _one_task(self) -> "Settings":
-        if self.grammar and self.lm:
-            raise ValueError("give a grammar or a language model (lm), not both")
+        if self.grammar and (self.lm or self.lm_text):
+            raise ValueError("give a grammar or a language model (lm, lm_text), not both")
+        if self.lm_file and self.lm_text:
+            raise ValueError("lm_text cannot be added to an ARPA file; leave out one of the two")
         return self
 
     @model_validator(mode="after")
