@@ -20,6 +20,10 @@ from asrkit.scoring.selection import Rule
 COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
 SECONDS_FOR_LDA = 1200  # with less, it seldom beats derivatives
 LEAST_SECONDS_FOR_LDA = 60  # with less, it cannot be estimated
+LARGE_SECONDS = 5400  # from here on, a second system costs more than it gains
+# Monophones of 1, 2 and 4 Gaussians need no more. They get the shortest utterances, since flat
+# models cannot prune, and so pay for each frame by the length of its utterance.
+_FIRST_SECONDS = (1800, 3600, 7200)
 MANY_SPEAKERS = 10
 START_SIZE = 4  # Gaussians a state
 _FIRST_SAT_SIZE = 2
@@ -46,6 +50,14 @@ def auto(build: Builder) -> Job:
     return finish(
         build, best_combination(build, systems) if build.has_dev else Combination(systems)
     )
+
+
+def is_large(build: Builder) -> bool:
+    return build.snapshot.training_seconds >= LARGE_SECONDS
+
+
+def _system_count(build: Builder) -> int:
+    return 2 if build.settings.auto.combine and not is_large(build) else 1
 
 
 def _copies(build: Builder) -> tuple[Copy, ...]:
@@ -77,7 +89,7 @@ def best_combination(build: Builder, systems: dict[str, Step]) -> Combination:
 
 def first_models(build: Builder) -> list[tuple[str, Step]]:
     """Plan a small model for the main units, and one for the secondary ones if there are any."""
-    wanted = _units_to_try(build)[: 1 + build.settings.auto.combine]
+    wanted = _units_to_try(build)[: _system_count(build)]
     return [(units, _FAMILIES[units](build)) for units in wanted]
 
 
@@ -85,7 +97,7 @@ def _designs(build: Builder) -> list[Design]:
     """Return the main design and the secondary one, with other units or another front end."""
     ranked = [_front_ends(build, units) for units in _units_to_try(build)]
     designs = ranked[0] if len(ranked) == 1 else [own[0] for own in ranked]
-    return designs if build.settings.auto.combine else designs[:1]
+    return designs[: _system_count(build)]
 
 
 def _front_ends(build: Builder, units: str) -> list[Design]:
@@ -125,9 +137,20 @@ def _units_to_try(build: Builder) -> list[str]:
 def _bootstrapped(build: Builder, name: str, whole_words: bool) -> Step:
     """Plan a first model, which is good enough to align the data."""
     prototypes = build.prototypes(name, "utterance", whole_words=whole_words, **OPTIONAL_SILENCE)
-    flat = build.step("flat_start", prototypes, refit=False)
-    step = build.passes(flat, build.settings.training.passes, refit=False)
-    return build.split(build.split(step, 2, 2, refit=False), 4, 2, refit=False)
+    step = build.step("flat_start", prototypes, refit=False)
+    first, *later = (1.0 if whole_words else _share(build, each) for each in _FIRST_SECONDS)
+    step = build.passes(step._replace(share=first), build.settings.training.passes, refit=False)
+    for size, share in zip((2, 4), later, strict=True):
+        step = build.split(step._replace(share=share), size, 2, refit=False)
+    return step._replace(share=1.0)
+
+
+def _share(build: Builder, seconds: float) -> float:
+    """A part of a corpus has examples of all phones, if it is long or its words are varied."""
+    corpus = build.snapshot
+    if corpus.has_phones and (is_large(build) or corpus.common_word_share < COMMON_WORD_SHARE):
+        return min(1.0, seconds / corpus.training_seconds)
+    return 1.0
 
 
 def _settled(build: Builder, step: Step) -> Step:

@@ -67,6 +67,7 @@ class Step(NamedTuple):
     labels: Output
     copies: tuple[Copy, ...] = AS_RECORDED
     scores: Source | None = None  # on dev, with its tuned weights
+    share: float = 1.0  # of the training data, which the next passes read
 
 
 class Builder:
@@ -198,7 +199,7 @@ class Builder:
                 for key, each in {"system": parent, **(more or {})}.items()
             }
             if issubclass(kind, PassOptions):
-                own = kind(**settings, **self.reading_settings(lane))
+                own = kind(**settings, **self.reading_settings(lane), share=parent.share)
                 archives = self.archives("train", parent.copies)
                 job = self.add(stage, name, inputs | {"labels": parent.labels}, own, archives, lane)
             else:

@@ -80,6 +80,15 @@ class Chunk:
         """Of its utterances, when they are laid end to end."""
         return run_starts(self.archive.starts[self.rows + 1] - self.archive.starts[self.rows])
 
+    def shortest(self, share: float) -> "Chunk":
+        """Its shortest utterances, as many as it takes to hold this share of its frames."""
+        if share >= 1:
+            return self
+        lengths = np.diff(self.starts)
+        order = np.argsort(lengths, kind="stable")
+        count = np.searchsorted(np.cumsum(lengths[order]), share * lengths.sum()) + 1
+        return Chunk(self.archive, self.rows[np.sort(order[:count])])
+
     def timelines(self, front_end: FrontEnd) -> list[Timeline]:
         cuts = map(self.archive.cuts.__getitem__, self.rows.tolist())
         return [front_end.timeline(parsed_cuts(each)) for each in cuts]

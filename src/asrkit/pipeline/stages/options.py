@@ -1,7 +1,7 @@
 """The settings of each stage. Recipes make them, so this module never imports numba."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from asrkit.features.settings import FeatureSettings
@@ -58,6 +58,7 @@ class PassOptions(Options):
     variance_floor: float
     variance_prior_frames: float
     leave_out: int | None  # the fold that is held back
+    share: float = field(default=1.0, kw_only=True)  # of the frames, in the shortest utterances
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ class TrainingData:
         self.accumulator = Accumulator(self.acoustic_model.models)
         self._feature_bytes = sum(path.stat().st_size for path in call.inputs.get("values", ()))
         self._beams = [*call.settings.beams, math.inf]
+        self._share = call.settings.share
 
     def chunk_accumulator(
         self, sums_of: Callable[[Aligned], Sums], by_owner: bool = False
@@ -67,7 +68,7 @@ class TrainingData:
         """Add these sums to the `statistics` of each aligned chunk."""
 
         def accumulate(chunk: Chunk) -> PassStatistics:
-            aligned = self.align(chunk)
+            aligned = self.align(chunk.shortest(self._share))
             stats = aligned.statistics()
             sums = stats.by_owner if by_owner else stats.sums
             sums |= sums_of(aligned) | sums  # its own `totals` stay, which leave out the copies
