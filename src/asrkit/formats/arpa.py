@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.files import MEGABYTE, decode_htk_text, read_bytes, write_text
+from asrkit.formats.files import MEGABYTE, decode_htk_text, read_bytes, replacing
 from asrkit.formats.htk.names import field_name, quote_name
 from asrkit.ragged import distinct
 
@@ -22,6 +22,7 @@ HIGHEST_ORDER = 5
 LOG10_ZERO = -99.0
 
 _BLOCK = MEGABYTE // 4  # of lines that are parsed at once, so that their fields stay in the cache
+_WRITTEN_ROWS = 10_000
 _MOST_PROBLEMS = 1000
 
 _COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
@@ -42,6 +43,10 @@ class Ngrams(NamedTuple):
 class NgramModel:
     vocabulary: tuple[str, ...]  # In the order of the unigrams, with marks such as <s> as spelled.
     orders: tuple[Ngrams, ...]  # Unigrams first.
+
+
+def as_log10(values: np.ndarray) -> np.ndarray:
+    return np.log10(values, out=np.full(len(values), LOG10_ZERO), where=values > 0)
 
 
 class _Section(NamedTuple):
@@ -248,12 +253,26 @@ def _vocabulary(spellings: list[bytes]) -> tuple[str, ...]:
 
 
 def write_arpa(path: Path, model: NgramModel) -> None:
-    spellings = [quote_name(word).replace(" ", "\\040") for word in model.vocabulary]
-    lines = ["\\data\\"]
-    lines += [f"ngram {order}={len(x.words)}" for order, x in enumerate(model.orders, 1)]
-    for order, ngrams in enumerate(model.orders, 1):
-        lines += ["", f"\\{order}-grams:"]
-        for words, probability, backoff in zip(*(x.tolist() for x in ngrams), strict=True):
-            line = f"{probability:.6f}\t{' '.join([spellings[word] for word in words])}"
-            lines.append(f"{line}\t{backoff:.6f}" if backoff else line)
-    write_text(path, "\n".join([*lines, "", "\\end\\", ""]))
+    names = (quote_name(word).replace(" ", "\\040") for word in model.vocabulary)
+    spellings = np.fromiter((name.encode("utf-8", "surrogateescape") for name in names), object)
+    with replacing(path) as file:
+        file.write(b"\\data\\\n")
+        for order, ngrams in enumerate(model.orders, 1):
+            file.write(b"ngram %d=%d\n" % (order, len(ngrams.words)))
+        for order, ngrams in enumerate(model.orders, 1):
+            file.write(b"\n\\%d-grams:\n" % order)
+            for first in range(0, len(ngrams.words), _WRITTEN_ROWS):
+                file.write(_lines(spellings, *(x[first : first + _WRITTEN_ROWS] for x in ngrams)))
+        file.write(b"\n\\end\\\n")
+
+
+def _lines(
+    spellings: np.ndarray, words: np.ndarray, probability: np.ndarray, backoff: np.ndarray
+) -> bytes:
+    """One format for all the lines is twice as fast as one for each."""
+    plain = b"%.6f\t" + b" ".join([b"%s"] * words.shape[1])
+    template = b"".join(np.where(backoff != 0, plain + b"\t%.6f\n", plain + b"\n").tolist())
+    fields = np.column_stack([probability, spellings[words], backoff])
+    written = np.ones(fields.shape, bool)
+    written[:, -1] = backoff != 0
+    return template % tuple(fields[written])

@@ -9,35 +9,39 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from asrkit.formats.arpa import LOG10_ZERO, NgramModel, Ngrams
-from asrkit.lm.ngram import counted_pairs
+from asrkit.lm.kneser_ney import END, numbered_text
+from asrkit.lm.ngram import count_bigrams
 
 MOST_WORDS = 300  # every pair is an arc of the search graph
 DISCOUNT = 0.9  # times the root of a count, which is about its standard error
 CLASSES = (2, 3, 4, 5, 6, 8)  # the average of several is steadier than any one
 _ROUNDS, _PRIOR = 60, 0.1
-_END = 1  # its number, after that of the start
 
 
 def estimate_class_bigram(
     sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]
 ) -> NgramModel:
-    """It lists every pair, and never backs off."""
-    words, pairs, seen = counted_pairs(sentences, vocabulary)
+    return class_bigram(*numbered_text(sentences, vocabulary))
+
+
+def class_bigram(words: tuple[str, ...], text: np.ndarray) -> NgramModel:
+    """The model of a numbered text. It lists every pair, and never backs off."""
+    pairs, seen = count_bigrams(text, len(words), END)
     counts = np.zeros((len(words), len(words)))
     counts[*pairs.T] = seen
-    counts = counts[:, _END:]  # nothing leads to the start
+    counts = counts[:, END:]  # nothing leads to the start
     roots, totals = np.sqrt(counts), counts.sum(axis=1, keepdims=True)
     by_class = np.mean([_through_classes(roots, classes) for classes in CLASSES], axis=0)
     kept = (counts - DISCOUNT * roots) / np.maximum(totals, 1)
     bigram = kept + (1 - kept.sum(axis=1, keepdims=True)) * by_class
     unigram = np.append(LOG10_ZERO, np.log10(by_class.mean(axis=0)))
     every = np.indices(bigram.shape).reshape(2, -1).T
-    every = every[every[:, 0] != _END]
+    every = every[every[:, 0] != END]
     return NgramModel(
         words,
         (
             Ngrams(np.arange(len(words))[:, None], unigram, np.full(len(words), LOG10_ZERO)),
-            Ngrams(every + np.array([0, _END]), np.log10(bigram[*every.T]), np.zeros(len(every))),
+            Ngrams(every + np.array([0, END]), np.log10(bigram[*every.T]), np.zeros(len(every))),
         ),
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.formats.arpa import LOG10_ZERO, NgramModel, Ngrams
+from asrkit.formats.arpa import NgramModel, Ngrams, as_log10
 from asrkit.formats.htk.bigram_matrix import BigramMatrix, check_matrix_size
 from asrkit.formats.network_building import make_network, trim
 from asrkit.formats.word_network import WordNetwork
@@ -41,13 +41,9 @@ def discounted_bigram(
     bigram = (counted.counts[kept] - discount) / counted.unigrams[history]
     spare, unseen = (1 - np.bincount(history, x, size) for x in (bigram, unigram[word]))
     backoff = np.divide(spare, unseen, out=np.zeros(size), where=unseen > 1e-12)
-    unigrams = Ngrams(np.arange(size)[:, None], _log10(unigram), _log10(backoff))
-    bigrams = Ngrams(counted.pairs[kept], _log10(bigram), np.zeros(len(bigram)))
+    unigrams = Ngrams(np.arange(size)[:, None], as_log10(unigram), as_log10(backoff))
+    bigrams = Ngrams(counted.pairs[kept], as_log10(bigram), np.zeros(len(bigram)))
     return NgramModel(counted.words, (unigrams, bigrams))
-
-
-def _log10(values: np.ndarray) -> np.ndarray:
-    return np.log10(values, out=np.full(len(values), LOG10_ZERO), where=values > 0)
 
 
 def bigram_matrix(counted: BigramCounts, floor: float) -> BigramMatrix:
