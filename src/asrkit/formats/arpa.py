@@ -1,9 +1,6 @@
 """Back-off n-gram models in the ARPA format."""
 
-import gzip
-import io
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
@@ -13,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.files import MEGABYTE, decode_htk_text, read_bytes, replacing
+from asrkit.formats.files import MEGABYTE, decode_htk_text, replacing
+from asrkit.formats.gzipped import read_unpacked
 from asrkit.formats.htk.names import field_name, quote_name
 from asrkit.ragged import distinct
 
@@ -81,20 +79,8 @@ def read_arpa(path: Path) -> NgramModel:
 
 
 def _contents(path: Path) -> bytes:
-    data = read_bytes(path, ARPA_LIMIT)
-    if data.startswith(b"\x1f\x8b"):
-        data = _unpack(data, path)
+    data = read_unpacked(path, ARPA_LIMIT)
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def _unpack(data: bytes, path: Path) -> bytes:
-    try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(ARPA_LIMIT + 1)
-    except (OSError, EOFError, zlib.error):
-        raise InputError("is a damaged or cut short gzip file; copy it again", path) from None
-    if len(data) > ARPA_LIMIT:
-        raise InputError(f"unpacks past the limit of {ARPA_LIMIT // MEGABYTE} MB; prune it", path)
-    return data
 
 
 def _sections(data: bytes, path: Path) -> tuple[dict[int, int], list[_Section]]:
