@@ -1,4 +1,4 @@
-"""Questions about the context in a model's name, `left-phone^position+right`."""
+"""Questions about the context in a model's name, `left-phone^stress^position+right`."""
 
 import re
 from collections.abc import Container, Iterable, Sequence
@@ -6,21 +6,34 @@ from collections.abc import Container, Iterable, Sequence
 import numpy as np
 
 from asrkit.acoustic.gmm.clustering import cheapest_merges, pack_moments, relative_floor
+from asrkit.acoustic.stress import STRESS_MARKS, with_stress
 from asrkit.formats.htk.model_edits import Question
 from asrkit.formats.htk.names import pattern_regex
 
 _POSITIONS = {"B": "Begin", "I": "Inside", "E": "End", "S": "Single"}
 _MARKS = tuple(f"^{mark}" for mark in _POSITIONS)
+_STRESSES = tuple(f"^{mark}" for mark in STRESS_MARKS)
 _LEFT = re.compile(r"([^*?-]*-)\*")
 _RIGHT = re.compile(r"\*(\+[^*?+]*)")
 
 
 def base_phone(name: str, phones: Container[str] = ()) -> str:
-    """The name without its contexts and position. One of `phones` is whole, even with a hyphen."""
+    """The name without contexts, stress and position. One of `phones` is whole, hyphen and all."""
     if name in phones:
         return name
+    return _phone_and_stress(name)[0]
+
+
+def written_phone(name: str, phones: Container[str] = ()) -> str:
+    """The base phone with its stress mark, as the lexicon spells it."""
+    return name if name in phones else with_stress(*_phone_and_stress(name))
+
+
+def _phone_and_stress(name: str) -> tuple[str, str]:
     centre = name[name.find("-") + 1 :].rsplit("+", 1)[0]
-    return centre[:-2] if centre.endswith(_MARKS) else centre
+    if not centre.endswith(_MARKS):
+        return centre, ""
+    return (centre[:-4], centre[-3]) if centre[:-2].endswith(_STRESSES) else (centre[:-2], "")
 
 
 def matching(pattern: str, names: Sequence[str]) -> list[int]:
@@ -67,6 +80,14 @@ def position_questions() -> list[Question]:
     groups |= {"First": "BS", "Last": "ES", "Edge": "BE"}
     return [
         Question(f"Word_{name}", tuple(f"*^{mark}{rest}" for mark in marks for rest in ("", "+*")))
+        for name, marks in groups.items()
+    ]
+
+
+def stress_questions() -> list[Question]:
+    groups = {"None": "0", "Primary": "1\u02c8", "Secondary": "2\u02cc", "Any": "12\u02c8\u02cc"}
+    return [
+        Question(f"Stress_{name}", tuple(f"*^{mark}^*" for mark in marks))
         for name, marks in groups.items()
     ]
 

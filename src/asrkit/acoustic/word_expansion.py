@@ -15,3 +15,5 @@ class WordExpansion:
     pause: str | None = PAUSE  # the unit after each word
     pause_probability: float = 1.0  # 1 if its model can be skipped
     optional_boundary: bool = False
+    shares_stress: bool = False  # phones that differ only in stress have one model, or one tree
+    letters: bool = False  # the units are letters, so any word can be spelt in them

@@ -6,7 +6,8 @@ from asrkit.formats.htk.dictionary import Pronunciation
 
 SILENCE = "sil"
 PAUSE = "sp"  # a short silence after a word
-GARBAGE = "<garbage>"
+GARBAGE = "<garbage>"  # the unit, and the word that stands for it
+CONTEXT_FREE = (SILENCE, GARBAGE)  # they take no context, and to a neighbour both are silence
 
 
 class Role(Enum):

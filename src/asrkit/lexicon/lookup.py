@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from asrkit.corpus.roles import PAUSE, SILENCE, is_speech
+from asrkit.corpus.roles import GARBAGE, PAUSE, SILENCE, is_speech
 from asrkit.formats.htk.dictionary import Lexicon, Pronunciation
+
+LARGE_LEXICON = 1000  # words; a smaller one was written for the task, and should lack none
 
 # Silence wherever the lexicon does not say otherwise.
 SILENCE_WORDS = frozenset({
@@ -28,7 +30,10 @@ def known_pronunciations(
         found = {word: [Pronunciation((word,))] for word in spoken}
     else:
         found = {word: lexicon[word] for word in wanted if word in lexicon}
-        found |= _by_output(lexicon, wanted - SILENCE_WORDS - found.keys())
+        if missing := wanted - SILENCE_WORDS - {GARBAGE} - found.keys():
+            found |= {word: own for word, own in _by_output(lexicon).items() if word in missing}
+    if GARBAGE in wanted:
+        found[GARBAGE] = [Pronunciation((GARBAGE,))]
     for word in (wanted & SILENCE_WORDS) - found.keys():
         found[word] = [Pronunciation((SILENCE,), "")]
     return {word: _merged(found[word]) for word in sorted(found)}
@@ -41,18 +46,25 @@ def _speaks_of_silence(words: Sequence[str]) -> bool:
     return bool(speech) and "SILENCE" in words[speech[0] : speech[-1]]
 
 
-def _by_output(lexicon: Lexicon, words: set[str]) -> Lexicon:
+def with_outputs(lexicon: Lexicon) -> Lexicon:
+    """A copy in which the words that the recogniser prints are entries too."""
+    printed = _by_output(lexicon).items()
+    return lexicon | {w: own for w, own in printed if w not in lexicon and w not in SILENCE_WORDS}
+
+
+def _by_output(lexicon: Lexicon) -> Lexicon:
     """Transcripts may spell a word as the recogniser prints it: `yes` for `YES [yes] yes`."""
     found: Lexicon = {}
-    if words:
-        for pronunciations in lexicon.values():
-            for pronunciation in pronunciations:
-                if pronunciation.output is not None and pronunciation.output in words:
-                    found.setdefault(pronunciation.output, []).append(pronunciation)
+    for pronunciations in lexicon.values():
+        for pronunciation in pronunciations:
+            if pronunciation.output:
+                found.setdefault(pronunciation.output, []).append(pronunciation)
     return found
 
 
 def _merged(pronunciations: list[Pronunciation]) -> list[Pronunciation]:
+    if len(pronunciations) == 1 and pronunciations[0].units[-1:] not in ((), (PAUSE,)):
+        return pronunciations
     probabilities: dict[tuple[tuple[str, ...], str | None], float] = {}
     for units, output, probability in pronunciations:
         while units[-1:] == (PAUSE,):
