@@ -33,7 +33,8 @@ def front_end_fits(front_end: FrontEnd, models: ModelSet) -> bool:
         return False
     if isinstance(front_end, EncoderFrontEnd):
         is_paced = settings.window_ms >= settings.step_ms == 10
-        return is_paced and front_end.head.is_sound() and front_end.dimensions == models.dimensions
+        is_sound = front_end.is_sound(models.state_count)
+        return is_paced and is_sound and front_end.dimensions == models.dimensions
     width = settings.dimensions
     if (front_end.mean is not None or front_end.variance is not None) and not (
         holds(front_end.mean, np.float64, (width,))

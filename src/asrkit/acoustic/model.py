@@ -67,7 +67,7 @@ def save_acoustic_model(path: Path, acoustic_model: AcousticModel) -> None:
     optional = {name: getattr(front_end, name) for name in _FRONT_END_ARRAYS}
     optional |= {"counts": acoustic_model.counts, "examples": acoustic_model.examples}
     if isinstance(front_end, EncoderFrontEnd):
-        optional |= front_end.head._asdict()
+        optional |= front_end.head._asdict() | {"centres": front_end.centres}
     arrays = {name: array for name, array in optional.items() if array is not None}
     arrays["speaker_transforms"] = np.array(
         list(acoustic_model.speaker_transforms.values()), np.float32
@@ -91,8 +91,10 @@ def load_acoustic_model(path: Path) -> AcousticModel:
             **{name: arrays.get(name) for name in _FRONT_END_ARRAYS},
         )
         if "projection" in arrays:
-            head = Head(arrays["projection"], arrays.get("hidden"))
-            front_end = EncoderFrontEnd(front_end.settings, front_end.rate, head=head)
+            head = Head._make(map(arrays.get, Head._fields))
+            front_end = EncoderFrontEnd(
+                front_end.settings, front_end.rate, head=head, centres=arrays.get("centres")
+            )
         acoustic_model = AcousticModel(
             models,
             front_end,

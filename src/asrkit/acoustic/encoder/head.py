@@ -24,13 +24,19 @@ class Head(NamedTuple):
 
     projection: np.ndarray  # of encoded frames, on the directions that tell states apart
     hidden: np.ndarray | None = None  # rectified
+    second_hidden: np.ndarray | None = None  # likewise, where there was the data to train it
+
+    @property
+    def layers(self) -> list[np.ndarray]:
+        return [layer for layer in self if layer is not None]
 
     def is_sound(self) -> bool:
-        limits = -_LARGEST_WEIGHT, _LARGEST_WEIGHT
-        return holds(self.projection, np.float32, (None, None), *limits) and (
-            self.hidden is None
-            or holds(self.hidden, np.float32, (self.projection.shape[1] + 1, None), *limits)
-        )
+        rows = None
+        for layer in self.layers:
+            if not holds(layer, np.float32, (rows, None), -_LARGEST_WEIGHT, _LARGEST_WEIGHT):
+                return False
+            rows = layer.shape[1] + 1
+        return True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +44,13 @@ class EncoderFrontEnd(FrontEnd):
     """Takes a batch's encoded frames. Its features serve only to say how many frames there are."""
 
     head: Head
+    centres: np.ndarray | None = None  # float32: each pdf's mean after the projection
+
+    def is_sound(self, pdfs: int) -> bool:
+        return self.head.is_sound() and (
+            self.centres is None
+            or holds(self.centres, np.float32, (pdfs, self.head.projection.shape[1]))
+        )
 
     @property
     def inputs(self) -> int:
@@ -45,17 +58,20 @@ class EncoderFrontEnd(FrontEnd):
 
     @property
     def dimensions(self) -> int:
-        projection, hidden = self.head
-        return (projection if hidden is None else hidden).shape[1]
+        return self.head.layers[-1].shape[1]
 
     def apply(self, batch: Batch) -> Frames:
         assert batch.encoded is not None
         projected = _affine(batch.encoded.values, self.head.projection)
         before, after, share = _neighbours(batch.frames.starts)
-        values = projected[before] * (1 - share) + projected[after] * share
-        if self.head.hidden is not None:
-            values = _affine(values, self.head.hidden)
-            np.maximum(values, 0, out=values)
+        values = np.empty((len(share), self.dimensions), np.float32)
+        for first in range(0, len(values), _BLOCK_FRAMES):
+            rows = slice(first, first + _BLOCK_FRAMES)
+            block = projected[before[rows]] * (1 - share[rows])
+            block += projected[after[rows]] * share[rows]
+            for layer in self.head.layers[1:]:
+                block = np.maximum(_affine(block, layer), 0)
+            values[rows] = block
         return batch.frames._replace(values=values)
 
 

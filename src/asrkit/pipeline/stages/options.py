@@ -67,6 +67,11 @@ class LdaOptions(PassOptions):
 
 
 @dataclass(frozen=True)
+class HeadOptions(PassOptions):
+    design: Literal["small", "large"]
+
+
+@dataclass(frozen=True)
 class TieOptions(PassOptions):
     contexts: Literal["inside_words", "across_words"]
     questions: list  # each a name and its patterns; if there are none, they are derived
