@@ -6,7 +6,12 @@ import numpy as np
 
 from asrkit.acoustic.context_tying import tie_by_trees
 from asrkit.acoustic.model import AcousticModel, load_acoustic_model
-from asrkit.acoustic.questions import base_phone, derive_questions, position_questions
+from asrkit.acoustic.questions import (
+    base_phone,
+    derive_questions,
+    position_questions,
+    stress_questions,
+)
 from asrkit.corpus.roles import PAUSE, Role, unit_role
 from asrkit.formats.htk.model_edits import Question
 from asrkit.graph.word_expansion import transcript_graph
@@ -27,7 +32,7 @@ def run(call: Call[TieOptions]) -> str:
     questions = [Question(name, tuple(patterns)) for name, patterns in settings.questions]
     questions = questions or _derived_questions(moments)
     if data.expansion.contexts == "across_words":
-        questions += position_questions()
+        questions += position_questions() + stress_questions() * data.expansion.shares_stress
     names = [name for name in moments if unit_role(name) is Role.SPEECH]
     monophones = load_acoustic_model(call.input("monophones")).models
     models, trees = tie_by_trees(
