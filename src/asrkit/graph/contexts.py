@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit.acoustic.questions import base_phone
+from asrkit.corpus.roles import GARBAGE
 from asrkit.graph.units import EMPTY, NO_OLABEL, UnitGraph, check_size, without_needless_states
 from asrkit.ragged import distinct, group, run_starts, take_runs
 
@@ -56,16 +57,15 @@ class _Neighbours:
 def across_words(
     graph: UnitGraph, silence: str, models_of: Callable[[list[str]], np.ndarray] | None = None
 ) -> UnitGraph:
-    """Rename each unit but `silence` to `left-unit+right`. Beyond the ends lies silence.
+    """Rename each unit but `silence` and garbage to `left-unit+right`. Beyond the ends is silence.
 
     `models_of` tells which names share a model. With it, in a graph of one network, the copies
     of an arc that share a model become one, which makes a word loop several times smaller.
     """
-    phones = [silence, *sorted({base_phone(unit) for unit in graph.units} - {silence})]
+    bases = [silence if unit == GARBAGE else base_phone(unit) for unit in graph.units]
+    phones = [silence, *sorted({*bases} - {silence})]
     size, count = len(phones), len(graph.nonemitting_olabel)
-    context = np.array([*(phones.index(base_phone(unit)) for unit in graph.units), EMPTY])[
-        graph.unit
-    ]
+    context = np.array([*map(phones.index, bases), EMPTY])[graph.unit]
     cares = context != 0
     source, target = graph.source, graph.target
     left = _Neighbours(
@@ -93,7 +93,7 @@ def across_words(
     unit[~empty] = named
     centres, lefts, rights = triples // size**2, triples // size % size, triples % size
     names = [
-        silence if graph.units[c] == silence else f"{phones[a]}-{graph.units[c]}+{phones[b]}"
+        graph.units[c] if bases[c] == silence else f"{phones[a]}-{graph.units[c]}+{phones[b]}"
         for c, a, b in zip(centres.tolist(), lefts.tolist(), rights.tolist(), strict=True)
     ]
     expanded = UnitGraph(

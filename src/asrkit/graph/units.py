@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from asrkit.corpus.roles import GARBAGE
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.htk.dictionary import Lexicon, Pronunciation
 from asrkit.formats.word_network import NULL, WordNetwork
@@ -166,8 +167,11 @@ def expand_words(
     network, first_nodes, last_nodes = (
         _with_null_ends(network) if ends is None else (network, *ends)
     )
-    printed = (any(each.output != "" for each in lexicon[word]) for word in network.vocabulary)
-    paused = np.array([*printed, False])[network.node_word] & bool(pause)
+    sounding = (
+        any(each.output != "" or GARBAGE in each.units for each in lexicon[word])
+        for word in network.vocabulary
+    )
+    paused = np.array([*sounding, False])[network.node_word] & bool(pause)
     if ends is None:
         network, paused = _with_shared_pauses(network, paused)
     kind = 2 * (network.node_word - NULL) + paused

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from asrkit.acoustic.stress import stress_apart, unstressed
 from asrkit.acoustic.word_expansion import WordExpansion
-from asrkit.corpus.roles import SILENCE, is_silence, is_speech
+from asrkit.corpus.roles import CONTEXT_FREE, SILENCE, is_silence, is_speech
 from asrkit.formats.htk.dictionary import Lexicon, Pronunciation
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.contexts import across_words, with_positions
@@ -33,11 +34,13 @@ def _expanded(expansion: WordExpansion, word: str, pronunciation: Pronunciation)
         return Pronunciation(units, "", probability)
     if expansion.whole_words:
         return Pronunciation((word,), output)
+    if expansion.shares_stress:
+        units = stress_apart(units) if expansion.contexts == "across_words" else unstressed(units)
     if expansion.contexts == "inside_words":
-        units = in_context(units, (SILENCE, expansion.pause or SILENCE))
+        units = in_context(units, (*CONTEXT_FREE, expansion.pause or SILENCE))
     elif expansion.contexts == "across_words":
         positioned = with_positions(units)
-        units = tuple(u if u == SILENCE else m for u, m in zip(units, positioned, strict=True))
+        units = tuple(u if u in CONTEXT_FREE else m for u, m in zip(units, positioned, strict=True))
     return Pronunciation(units, output, probability)
 
 

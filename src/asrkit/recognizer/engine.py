@@ -33,9 +33,13 @@ class Engine:
             for speech, path in zip(utterances, paths, strict=True)
         ]
 
+    def refusals(self, transcripts: Sequence[Sequence[str]]) -> list[dict[str, str]]:
+        """For each transcript, the words that cannot be aligned, each with the reason."""
+        return self.vocabulary.refusals(self.recognizer.for_alignment.acoustic_model, transcripts)
+
     def unknown_words(self, words: Sequence[str]) -> dict[str, str]:
         """Those that cannot be aligned, each with the reason."""
-        return self.vocabulary.faults(self.recognizer.acoustic_model, dict.fromkeys(words))
+        return self.refusals([words])[0]
 
     def batch(self, utterances: Sequence[Speech]) -> Batch:
         """Their frames for recognition, encoded too if the model has an encoder."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from asrkit.acoustic.garbage import with_garbage
 from asrkit.acoustic.model import AcousticModel
 from asrkit.acoustic.word_expansion import WordExpansion
 from asrkit.corpus.roles import PAUSE, SILENCE
@@ -53,6 +54,7 @@ def load_htk_model(
     models, dictionary = _with_usual_silence(models, read_dictionary(Path(lexicon)), lexicon)
     front_end = _front_end(Path(config), rate, models)
     acoustic_model = AcousticModel(models, front_end, _expansion(models, dictionary, paths[-1]))
+    acoustic_model = with_garbage(acoustic_model)
     vocabulary = Vocabulary({}, Path(lexicon).absolute(), dictionary)
     decoding_network, remarks = decoding_network_for(
         acoustic_model, vocabulary, as_path(grammar), as_path(lm)

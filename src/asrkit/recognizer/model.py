@@ -2,18 +2,21 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from asrkit.acoustic.garbage import with_garbage
 from asrkit.errors import InputError, Problem, raise_problems
-from asrkit.formats.htk.dictionary import read_dictionary
+from asrkit.lexicon.files import read_lexicon
 from asrkit.recognizer import model_folder
 from asrkit.recognizer.aligning import Aligner
 from asrkit.recognizer.audio import AnyPath, AudioSource, load_audio, read_speech
 from asrkit.recognizer.engine import Engine, Speech
 from asrkit.recognizer.networks import spoken_words, with_decoding_network, with_weights
+from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.recognizer.results import Result
 from asrkit.recognizer.stream import Stream
 from asrkit.recognizer.vocabulary import Vocabulary
@@ -130,12 +133,13 @@ def load_model(
     A `lexicon` adds pronunciations, and replaces those of the words that it lists.
     """
     folder = Path(path)
-    recognizer = model_folder.load_model(folder)
+    recognizer = _with_garbage(model_folder.load_model(folder))
     training = folder / model_folder.LEXICON
     vocabulary = Vocabulary(
         recognizer.decoding_network.lexicon,
         training.absolute() if training.is_file() else None,
-        read_dictionary(Path(lexicon)) if lexicon else None,
+        read_lexicon(Path(lexicon)) if lexicon else None,
+        recognizer.for_alignment.acoustic_model,
     )
     if grammar or lm or lexicon:
         recognizer, remarks = with_decoding_network(
@@ -144,6 +148,15 @@ def load_model(
         for remark in remarks:
             warnings.warn(str(remark), stacklevel=2)
     return Model(Engine(with_weights(recognizer, insertion_penalty, lm_weight), vocabulary))
+
+
+def _with_garbage(recognizer: Recognizer) -> Recognizer:
+    members = tuple(
+        Member(with_garbage(independent), weights, adapted and with_garbage(adapted))
+        for independent, weights, adapted in recognizer.members
+    )
+    aligner = recognizer.aligner and with_garbage(recognizer.aligner)
+    return replace(recognizer, members=members, aligner=aligner)
 
 
 def as_path(path: AnyPath | None) -> Path | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from asrkit.acoustic.questions import base_phone
+from asrkit.acoustic.questions import written_phone
 from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label
 from asrkit.search.hypothesis import Hypothesis, Span
@@ -47,7 +47,7 @@ def _timed(word: Span, timeline: Timeline) -> Word:
     frames = {at for span in (word, *word.parts) for at in (span.start, span.end)}
     seconds = {at: timeline.seconds(at, word.start, word.end) for at in frames}
     phones = tuple(
-        Phone(base_phone(unit.name, (word.name,)), seconds[unit.start], seconds[unit.end])
+        Phone(written_phone(unit.name, (word.name,)), seconds[unit.start], seconds[unit.end])
         for unit in word.parts
     )
     score = word.score / max(1, word.end - word.start)

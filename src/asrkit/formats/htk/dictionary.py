@@ -16,6 +16,7 @@ DICTIONARY_LIMIT = 256 * MEGABYTE
 _VARIANT = re.compile(r"(.+)\(\d+\)")
 # A bare digit is a unit, as in `one 1`, unless it is a 1 with units after it.
 _PROBABILITY = re.compile(r"[-+]?(?:\d++\.\d*+|\.\d++|\d++(?=[eE]))(?:[eE][-+]?\d++)?", re.ASCII)
+_WORD_AND_PHONES = re.compile(r"\w[\w'.-]*+[ \t]++[^\W\d][\w \t]*+")
 _PLAIN_FIELD = re.compile(r"\S+", re.ASCII)
 
 
@@ -55,6 +56,10 @@ def parse_entries(
     """Read numbered lines, and add what is wrong to `problems`."""
     split, name = (_PLAIN_FIELD.findall, str) if raw else (raw_fields, field_name)
     for number, line in lines:
+        if _WORD_AND_PHONES.fullmatch(line):  # nearly all lines, so they take a short cut
+            word, *units = line.split()
+            yield number, word, Pronunciation(tuple(units))
+            continue
         if line.startswith(";;;"):
             continue
         word, *fields = split(line)
