@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -73,6 +74,14 @@ class Timeline:
         self._delay, self._offset = (settings.window_seconds(rate) - self._step) / 2, offset
         self._frames = [frame for frame, _ in cuts]
         self._removed = [0, *(removed for _, removed in cuts)]
+
+    def part(self, frames: range) -> "Timeline":
+        """Return the timeline of these frames, counted from the first of them."""
+        first, last = (bisect_right(self._frames, at) for at in (frames.start, frames.stop))
+        part = copy(self)
+        part._frames = [frame - frames.start for frame in self._frames[first:last]]
+        part._removed = [removed + frames.start for removed in self._removed[first : last + 1]]
+        return part
 
     def span(self, start: int, end: int) -> tuple[float, float]:
         return self.seconds(start, start, end), self.seconds(end, start, end)
