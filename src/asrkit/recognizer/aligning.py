@@ -9,6 +9,8 @@ from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.recognizer.adaptation import Adaptation, adaptable
 from asrkit.recognizer.audit.suspects import TranscriptChecker
 from asrkit.recognizer.engine import Engine, Speech, as_batch
+from asrkit.recognizer.long.cutting import Cutting
+from asrkit.recognizer.long.placing import Placer
 from asrkit.recognizer.recognizer import Recognizer, overlay
 from asrkit.recognizer.results import Result, timed_words
 from asrkit.recognizer.vocabulary import speakable
@@ -20,24 +22,26 @@ class Aligner:
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.recognizer = engine, engine.recognizer.for_alignment
+        self._placer = Placer(self.recognizer.acoustic_model)
 
     def align(self, utterances: Sequence[Speech], check: bool = True) -> list[Result | InputError]:
         """None of the words may be unknown. Without `check`, no transcript is doubted."""
         batch, transcripts = as_batch(utterances), [speech.words for speech in utterances]
         found = self.engine.vocabulary.look_up(word for words in transcripts for word in words)
         lexicon = speakable(self.engine.recognizer.acoustic_model, found)
-        paths = aligned_paths(self.recognizer, batch, transcripts, lexicon)
-        doubts: list[str | None] = [None] * len(paths)
         timelines = [*map(self.engine.timeline, utterances)]
+        cut = Cutting(self._placer, batch, transcripts, lexicon, timelines)
+        paths = aligned_paths(self.recognizer, cut.batch, cut.transcripts, lexicon)
+        doubts: list[str | None] = [None] * len(paths)
         if check:
-            doubts = self._checker.doubts(batch, transcripts, lexicon, timelines)
+            doubts = self._checker.doubts(cut.batch, cut.transcripts, lexicon, cut.timelines)
+        results = [
+            Result(timed_words(path, timeline), doubt) if path else None
+            for path, doubt, timeline in zip(paths, doubts, cut.timelines, strict=True)
+        ]
         return [
-            _unalignable(speech)
-            if not path and speech.words
-            else Result(timed_words(path, timeline), doubt if path else None)
-            for speech, path, doubt, timeline in zip(
-                utterances, paths, doubts, timelines, strict=True
-            )
+            result or (_unalignable(speech) if speech.words else Result([]))
+            for speech, result in zip(utterances, cut.joined(results), strict=True)
         ]
 
     @cached_property

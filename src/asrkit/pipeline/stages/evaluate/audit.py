@@ -15,9 +15,12 @@ from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, g
 from asrkit.pipeline.stages.options import AuditOptions
 from asrkit.pipeline.stages.training_text import Transcripts
 from asrkit.pipeline.stages.transcripts import read_transcripts
-from asrkit.recognizer.audit.auditing import Auditor
+from asrkit.recognizer.audit.auditing import Auditor, Sentences
+from asrkit.recognizer.long.cutting import Cutting
+from asrkit.recognizer.long.placing import Placer
 from asrkit.recognizer.model_folder import LEXICON, load_model
 from asrkit.recognizer.recognizer import Recognizer
+from asrkit.recognizer.results import Result
 from asrkit.recognizer.vocabulary import Vocabulary, speakable
 
 
@@ -45,6 +48,15 @@ def chunk_accumulator(call: Call[AuditOptions]) -> ChunkAccumulator:
         recognizer.acoustic_model, _commonest_first(transcripts), counts, call.settings.copies
     )
 
+    placer = Placer(recognizer.acoustic_model)
+
+    def examine(chunk: Chunk, said: Sentences, lexicon: Lexicon, trained: bool) -> dict[int, str]:
+        timelines = chunk.timelines(recognizer.acoustic_model.front_end)
+        cut = Cutting(placer, chunk.read(), said, lexicon, timelines)
+        doubts = auditor.doubts(cut.batch, cut.transcripts, lexicon, cut.timelines, trained)
+        results = cut.joined([Result([], doubts.get(row)) for row in range(len(cut.timelines))])
+        return {row: each.doubt for row, each in enumerate(results) if each and each.doubt}
+
     def accumulate(chunk: Chunk) -> PassStatistics:
         if trained := chunk.ids[0] not in dev:  # an archive is of one split
             known, lexicon = chunk, transcripts.lexicon
@@ -53,8 +65,7 @@ def chunk_accumulator(call: Call[AuditOptions]) -> ChunkAccumulator:
             usable = [all(word in dev_lexicon for word in dev[name]) for name in chunk.ids]
             known, lexicon = Chunk(chunk.archive, chunk.rows[usable]), dev_lexicon
             said = [dev[name] for name in known.ids]
-        timelines = known.timelines(recognizer.acoustic_model.front_end)
-        doubts = auditor.doubts(known.read(), said, lexicon, timelines, trained) if said else {}
+        doubts = examine(known, said, lexicon, trained) if said else {}
         sums = {"utterances": np.array([len(said), len(chunk.ids) - len(said)], np.float64)}
         return PassStatistics(sums, {known.ids[row]: why for row, why in doubts.items()})
 
