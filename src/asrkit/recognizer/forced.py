@@ -10,10 +10,9 @@ from asrkit.features.frames import Frames
 from asrkit.graph.states import StateGraph
 from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.viterbi import Paths
-from asrkit.search.viterbi import LONG_FRAMES, Viterbi
+from asrkit.search.viterbi import Viterbi
 
 ALIGNMENT_BEAMS = (300.0, 1000.0, 4000.0)
-LONG_BEAM = 1500.0
 MAX_EXACT_CELLS = 2_000_000_000  # nodes times frames, for a last try with no beam
 
 
@@ -23,12 +22,7 @@ def forced_paths(graph: StateGraph, scorer: Scorer, frames: Frames) -> Paths:
 
 
 def _forced(search: Viterbi, features: np.ndarray, network: int) -> np.ndarray:
-    path = search.best_path(features, with_last_resort(ALIGNMENT_BEAMS, search, features), network)
-    if not len(path) or len(features) < LONG_FRAMES:
-        return path
-    # After speech that the transcript lacks, a narrow beam survives but runs ahead for minutes.
-    wider = search.best_path(features, [LONG_BEAM], network)
-    return wider if len(wider) and wider["score"][-1] > path["score"][-1] else path
+    return search.best_path(features, with_last_resort(ALIGNMENT_BEAMS, search, features), network)
 
 
 def with_last_resort(beams: Sequence[float], search: Viterbi, features: np.ndarray) -> list[float]:
