@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 from asrkit.errors import InputError
 from asrkit.features.frames import Batch
+from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.lexicon.resolution import Piece
 from asrkit.recognizer.adaptation import Adaptation, adaptable
 from asrkit.recognizer.audit.suspects import TranscriptChecker
 from asrkit.recognizer.engine import Engine, Speech, as_batch
@@ -13,36 +16,58 @@ from asrkit.recognizer.long.cutting import Cutting
 from asrkit.recognizer.long.placing import Placer
 from asrkit.recognizer.recognizer import Recognizer, overlay
 from asrkit.recognizer.results import Result, timed_words
-from asrkit.recognizer.vocabulary import speakable
+from asrkit.recognizer.vocabulary import as_written, speakable
 from asrkit.search.hypothesis import Hypothesis
 
 
 class Aligner:
-    """Threads may share it."""
+    """Aligns speech with transcripts as people write them. Threads may share it."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine, self.recognizer = engine, engine.recognizer.for_alignment
-        self._placer = Placer(self.recognizer.acoustic_model)
+        self.engine, self._batches = engine, BatchAligner(engine.recognizer)
 
     def align(self, utterances: Sequence[Speech], check: bool = True) -> list[Result | InputError]:
         """None of the words may be unknown. Without `check`, no transcript is doubted."""
-        batch, transcripts = as_batch(utterances), [speech.words for speech in utterances]
-        found = self.engine.vocabulary.look_up(word for words in transcripts for word in words)
-        lexicon = speakable(self.engine.recognizer.acoustic_model, found)
+        vocabulary, model = self.engine.vocabulary, self._batches.recognizer.acoustic_model
+        texts = vocabulary.read(model, [speech.words for speech in utterances])
+        lexicon = speakable(model, vocabulary.look_up(p.word for p in chain.from_iterable(texts)))
         timelines = [*map(self.engine.timeline, utterances)]
+        results = self._batches.align(as_batch(utterances), texts, lexicon, timelines, check)
+        return [
+            result or (_unalignable(speech) if text else Result([]))
+            for speech, text, result in zip(utterances, texts, results, strict=True)
+        ]
+
+
+class BatchAligner:
+    """Aligns features with words of a lexicon. Threads may share it."""
+
+    def __init__(self, recognizer: Recognizer) -> None:
+        self.recognizer = recognizer.for_alignment
+        self._placer = Placer(self.recognizer.acoustic_model)
+
+    def align(
+        self,
+        batch: Batch,
+        texts: Sequence[Sequence[Piece]],
+        lexicon: Lexicon,
+        timelines: Sequence[Timeline],
+        check: bool = False,
+    ) -> Sequence[Result | None]:
+        """None stands for an utterance whose words do not fit."""
+        transcripts = [[piece.word for piece in text] for text in texts]
         cut = Cutting(self._placer, batch, transcripts, lexicon, timelines)
         paths = aligned_paths(self.recognizer, cut.batch, cut.transcripts, lexicon)
         doubts: list[str | None] = [None] * len(paths)
         if check:
             doubts = self._checker.doubts(cut.batch, cut.transcripts, lexicon, cut.timelines)
         results = [
-            Result(timed_words(path, timeline), doubt) if path else None
-            for path, doubt, timeline in zip(paths, doubts, cut.timelines, strict=True)
+            Result(timed_words(as_written(path, text), timeline), doubt) if path else None
+            for path, text, timeline, doubt in zip(
+                paths, cut.cut(texts), cut.timelines, doubts, strict=True
+            )
         ]
-        return [
-            result or (_unalignable(speech) if speech.words else Result([]))
-            for speech, result in zip(utterances, cut.joined(results), strict=True)
-        ]
+        return cut.joined(results)
 
     @cached_property
     def _checker(self) -> TranscriptChecker:
