@@ -11,8 +11,10 @@ from asrkit.pipeline.stages.evaluate.audit import sayable
 from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.recognizer.aligning import aligned_paths
+from asrkit.recognizer.long.cutting import Cutting
+from asrkit.recognizer.long.placing import Placer
 from asrkit.recognizer.model_folder import load_model
-from asrkit.recognizer.results import Phone, Word, timed_words
+from asrkit.recognizer.results import Phone, Result, Word, timed_words
 from asrkit.recognizer.vocabulary import speakable
 
 _NO_PATH = "the words do not fit the audio"
@@ -29,8 +31,9 @@ def run(call: Call) -> str:
             if name not in failed
         )
         write_mlf(call.outputs[level], entries)
-    write_json(call.outputs["unaligned"], failed)
-    listed = f"; {call.outputs['unaligned'].name} lists the others" if failed else ""
+    gaps = {name: row["gaps"] for name, row in rows.items() if name not in failed and row["gaps"]}
+    write_json(call.outputs["unaligned"], failed | gaps)
+    listed = f"; {call.outputs['unaligned'].name} lists what is left out" if failed or gaps else ""
     return f"{len(rows) - len(failed):,} of {len(rows):,} utterances{listed}"
 
 
@@ -47,21 +50,27 @@ def chunk_accumulator(call: Call) -> ChunkAccumulator:
     }
     found = sayable(recognizer, folder, {word for words in others.values() for word in words})
     lexicon = found | speakable(recognizer.acoustic_model, transcripts.lexicon)
+    placer = Placer(recognizer.acoustic_model)
 
     def accumulate(chunk: Chunk) -> PassStatistics:
         said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
         known = [[word for word in words if word in lexicon] for words in said]
-        paths, stats = aligned_paths(recognizer, chunk.read(), known, lexicon), PassStatistics()
-        timelines = chunk.timelines(front_end)
-        for name, words, path, timeline in zip(chunk.ids, said, paths, timelines, strict=True):
-            timed = timed_words(path, timeline)
+        cut = Cutting(placer, chunk.read(), known, lexicon, chunk.timelines(front_end))
+        paths = aligned_paths(recognizer, cut.batch, cut.transcripts, lexicon)
+        results = [
+            Result(timed_words(path, timeline)) if path else None
+            for path, timeline in zip(paths, cut.timelines, strict=True)
+        ]
+        stats = PassStatistics()
+        for name, words, result in zip(chunk.ids, said, cut.joined(results), strict=True):
             if unknown := [word for word in words if word not in lexicon]:
                 stats.rows[name] = f"the model cannot say {' '.join(unknown)}"
-            elif path is None and words:
+            elif result is None and words:
                 stats.rows[name] = _NO_PATH
             else:
-                phones = [phone for word in timed for phone in word.phones]
-                stats.rows[name] = {"words": _in_ticks(timed), "phones": _in_ticks(phones)}
+                timed, gaps = (result.words, result.doubt) if result else ([], None)
+                phones = _in_ticks([phone for word in timed for phone in word.phones])
+                stats.rows[name] = {"words": _in_ticks(timed), "phones": phones, "gaps": gaps}
         return stats
 
     return ChunkAccumulator(accumulate)
