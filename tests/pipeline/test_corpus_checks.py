@@ -77,17 +77,9 @@ def test_bad_segments(tmp_path, labels, cause):
     assert problem.path == tmp_path / "a.lab"
 
 
-@pytest.mark.parametrize(
-    ("word", "known", "hint"),
-    [
-        ("yes", "YES", "case matters"),
-        ("一一", "一", "put spaces"),
-        ("一", "\udcd2\udcbb", "not UTF-8"),
-    ],
-)
-def test_hints_for_missing_words(tmp_path, word, known, hint):
-    (problem,) = check(tmp_path, [f"a.wav,{word}"], lexicon_of(**{known: "x"})).problems
-    assert hint in problem.message
+def test_a_lexicon_in_another_encoding_is_named_as_the_cause(tmp_path):
+    (problem,) = check(tmp_path, ["a.wav,一"], lexicon_of(**{"\udcd2\udcbb": "x"})).problems
+    assert "not UTF-8" in problem.message
 
 
 def test_grammar_words_need_trained_units(tmp_path):
@@ -224,12 +216,13 @@ def test_command_passes_the_demos(capsys):
 
 
 def test_command_prints_words_as_they_are(tmp_path, capsys):
-    lay_out(tmp_path, {"a.wav": None, "a.txt": "[/b] :smile: [/b] x", "lexicon.txt": "x x\n"})
+    lexicon = "[/b] x [/b]\nx :smile:\n"
+    lay_out(tmp_path, {"a.wav": None, "a.txt": "[/b] smile [/b] x", "lexicon.txt": lexicon})
     task = ["--lexicon", f"{tmp_path}/lexicon.txt", "--grammar", f"{tmp_path}/absent"]
     assert run(["check", str(tmp_path), *task]) == 1
     out, err = capsys.readouterr()
-    assert "Unknown words: 2 [/b] 1 :smile:" in " ".join(out.split())
-    assert err.count("error: ") == 3
+    assert "1 :smile: 2 [/b] 2 x Unknown words: 1 smile" in " ".join(out.split())
+    assert err.count("error: ") == 2
 
 
 def test_checking_does_not_import_numba():

@@ -18,13 +18,15 @@ from asrkit.lexicon.files import read_lexicon
 from asrkit.lexicon.lookup import known_pronunciations
 from asrkit.parallel import available_cores
 from asrkit.pipeline.intake.checks import Checked, check_corpus
+from asrkit.pipeline.intake.wording import Sources
+from asrkit.recognizer.guessing import describe_guesses
 
 _FILE = click.Path(path_type=Path)
 
 
 @click.command()
 @click.argument("corpus")
-@click.option("--lexicon", type=_FILE, help="Pronunciations. Default: each word is its own unit.")
+@click.option("--lexicon", type=_FILE, help="Pronunciations. Default: whole words, or letters.")
 @click.option("--grammar", type=_FILE, help="An HTK grammar or SLF network to check as well.")
 @click.option("--encoding", default="utf-8", metavar="NAME", help="Of manifests and transcripts.")
 @click.option(
@@ -45,8 +47,11 @@ def command(
     checked = _check(loaded, pronunciations, network, sample_rate)
     _print_splits(checked.utterances, checked.recordings)
     _print_audio(list(checked.recordings.values()))
-    _print_words(checked.utterances, pronunciations)
+    _print_words(checked.utterances, checked.wording.lexicon)
     sys.stdout.flush()
+    if guesses := checked.wording.guesses:
+        remedy = "training lists the guesses for you to correct"
+        print(f"warning: {describe_guesses(guesses, remedy)}", file=sys.stderr)
     for warning in checked.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     raise_problems([*unreadable, *checked.problems])
@@ -83,6 +88,7 @@ def _check(
             corpus,
             lexicon,
             network=network,
+            sources=Sources(letters=None),
             sample_rate=sample_rate,
             threads=available_cores(),
             progress=lambda done, total: bar.update(task, completed=done, total=total),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FEWEST_ENTRIES = 50  # no spelling can be learnt from fewer, so numba is not loaded to try
 MOST_NAMED = 10
+GUESSES = "guesses.txt"  # the file that lists them
 
 
 class Guesser:

@@ -12,6 +12,7 @@ from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.pipeline.intake.unusable_audio import screen_audio
 from asrkit.pipeline.intake.vocabulary_checks import check_vocabulary
+from asrkit.pipeline.intake.wording import Sources, Wording, put_in_words
 
 END_TOLERANCE = 0.03  # seconds; times on a frame grid may pass the last sample by a window
 OVERLAP_TOLERANCE = 1e-6  # seconds; rounding
@@ -24,6 +25,7 @@ class Checked(NamedTuple):
     recordings: dict[str, Recording]  # by `Utterance.audio`; only the files that can be read
     utterances: list[Utterance]  # those that a run uses
     rate: float  # to train at
+    wording: Wording
 
 
 def check_corpus(
@@ -31,19 +33,20 @@ def check_corpus(
     lexicon: Lexicon | None,
     *,
     network: WordNetwork | None = None,
+    sources: Sources = Sources(),  # noqa: B008
     sample_rate: float | None = None,
     cache: RecordingCache | None = None,
     threads: int = 1,
     progress: Progress | None = None,
 ) -> Checked:
     """`cache` spares later runs the reading of audio that has not changed."""
-    utterances = corpus.utterances
+    grammar = network.vocabulary if network else ()
+    wording = put_in_words(corpus.utterances, lexicon, sources._replace(grammar=grammar))
+    utterances = wording.utterances
     paths = list(dict.fromkeys([u.audio for u in utterances]))
     recordings, faults = (cache or RecordingCache(None)).inspect(paths, threads, progress)
-    word_problems, word_warnings = check_vocabulary(
-        utterances, lexicon, network.vocabulary if network else ()
-    )
-    screened = screen_audio(utterances, recordings, lexicon)
+    word_problems, word_warnings = check_vocabulary(wording, lexicon, grammar, sources)
+    screened = screen_audio(utterances, recordings, wording.lexicon)
     rate = choose_rate(utterances, recordings, sample_rate)
     problems = [
         *corpus.problems,
@@ -66,7 +69,7 @@ def check_corpus(
         *rate.warnings,
         *_recording_warnings(recordings),
     ]
-    return Checked(problems, warnings, recordings, screened.kept, rate.rate)
+    return Checked(problems, warnings, recordings, screened.kept, rate.rate, wording)
 
 
 def _at(utterance: Utterance, message: str) -> Problem:

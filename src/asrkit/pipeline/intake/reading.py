@@ -5,37 +5,43 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from asrkit.acoustic.encoder.sources import pinned_encoder
+from asrkit.acoustic.stress import split_stress
 from asrkit.corpus.loading import attach_segments, load_corpus
 from asrkit.corpus.recordings import Recording, RecordingCache
-from asrkit.corpus.roles import SILENCE, is_silence
+from asrkit.corpus.roles import SILENCE, is_speech
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
-from asrkit.formats.files import file_stamp
+from asrkit.formats.files import MEGABYTE, file_stamp
+from asrkit.formats.gzipped import read_unpacked
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.lexicon.files import read_lexicon
-from asrkit.lexicon.lookup import known_pronunciations
+from asrkit.lexicon.lookup import known_pronunciations, units_of
 from asrkit.parallel import available_cores
 from asrkit.pipeline.config.settings import BASE, Settings
 from asrkit.pipeline.intake.checks import check_corpus
 from asrkit.pipeline.intake.splits import fold_splits
+from asrkit.pipeline.intake.wording import Sources, Wording
 from asrkit.pipeline.receipts.results_folder import ResultsFolder
 from asrkit.pipeline.recipes.experiments import Trial
 from asrkit.progress import Progress
+from asrkit.recognizer.guessing import GUESSES, describe_guesses
 
 Value = TypeVar("Value")
 MOST_WARNINGS = 30
+LM_TEXT_LIMIT = 100 * MEGABYTE
 
 
 @dataclass(frozen=True)
 class Intake:
     utterances: list[Utterance]
     recordings: dict[str, Recording]
-    lexicon: Lexicon | None
+    wording: Wording
     lexicon_path: Path | None
     grammar: WordNetwork | None
     lm_words: tuple[str, ...]  # of an ARPA file
@@ -43,6 +49,10 @@ class Intake:
     rate: float
     copies: dict[str, bytes]  # of the lexicon, the grammar and the LM, as they were checked
     encoder: list[str]  # its name or folder, and a digest of a folder; or nothing
+
+    @property
+    def lexicon(self) -> Lexicon | None:
+        return self.wording.lexicon
 
     @cached_property
     def training(self) -> list[Utterance]:
@@ -106,13 +116,17 @@ def _take_in(
     if settings.recipe == "isolated":
         corpus = corpus._replace(utterances=attach_segments(corpus.utterances))
     lexicon_path = Path(settings.lexicon) if settings.lexicon else corpus.lexicon
-    lm = None if settings.lm == "bigram" else settings.lm
-    named = lexicon_path, settings.grammar, lm, settings.tying.questions
+    lm = settings.lm_file
+    named = lexicon_path, settings.grammar, lm, settings.lm_text, settings.tying.questions
     ResultsFolder(results).refuse_as_inputs(filter(None, [*named, *reader.sources]))
     lexicon = attempt("lexicon", read_lexicon, lexicon_path)
     lexicon_is_sound = not problems
     grammar = attempt("grammar", _read_grammar, settings.grammar)
     lm_words = attempt("lm", _read_lm_words, lm)
+    lm_text: list[str] = []
+    if settings.lm_text:
+        with noting(problems):
+            lm_text = _read_lm_text(Path(settings.lm_text), settings.corpus.encoding)
     questions = attempt("questions", _read_questions, settings.tying.questions)
     encoder: list[str] = []
     if settings.encoder:
@@ -122,6 +136,7 @@ def _take_in(
         corpus,
         lexicon,
         network=grammar if lexicon_is_sound else None,
+        sources=Sources(lm_words=lm_words or (), lm_text=lm_text, letters=_wants_letters(settings)),
         sample_rate=settings.sample_rate,
         cache=reader.recordings,
         threads=available_cores(),
@@ -130,7 +145,7 @@ def _take_in(
     intake = Intake(
         checked.utterances,
         checked.recordings,
-        lexicon,
+        checked.wording,
         lexicon_path,
         grammar,
         lm_words or (),
@@ -140,12 +155,21 @@ def _take_in(
         encoder,
     )
     if not fold:
-        reader.warn(checked.warnings)
+        guesses, place = checked.wording.guesses, results / "corpus" / GUESSES
+        remedy = f"correct them in a copy of {place}, and give that with --extra-lexicon"
+        guessed = [Problem(describe_guesses(guesses, remedy))] if guesses else []
+        reader.warn([*guessed, *checked.warnings])
     problems += checked.problems
     if intake.training and lexicon_is_sound:
         problems += _recipe_problems(intake, settings)
     raise_problems(problems)
     return intake
+
+
+def _wants_letters(settings: Settings) -> bool | None:
+    """None leaves it to the corpus."""
+    units = settings.auto.units if settings.recipe == "auto" else None
+    return None if units == "best" else units == "letters"
 
 
 def _read_and_copy(read: Callable[[Path], Value], path: Path) -> tuple[Value, bytes]:
@@ -179,6 +203,14 @@ def _read_lm_words(path: Path) -> tuple[str, ...]:
     return read_arpa(path).vocabulary
 
 
+def _read_lm_text(path: Path, encoding: str) -> list[str]:
+    try:
+        return read_unpacked(path, LM_TEXT_LIMIT).decode(encoding).splitlines()
+    except UnicodeError:
+        remedy = "save it as UTF-8, or name its encoding in the setting corpus.encoding"
+        raise InputError(f"is not {encoding} text; {remedy}", path) from None
+
+
 def _read_questions(path: Path) -> Sequence[tuple[str, tuple[str, ...]]]:
     from asrkit.formats.htk.model_edits import read_questions
 
@@ -189,7 +221,7 @@ def _read_questions(path: Path) -> Sequence[tuple[str, tuple[str, ...]]]:
 
 def _recipe_problems(intake: Intake, settings: Settings) -> list[Problem]:
     lexicon = intake.pronunciations({word for u in intake.training for word in u.words})
-    spoken = {word for word, entries in lexicon.items() if not is_silence(entries[0])}
+    spoken = {word for word, entries in lexicon.items() if is_speech(entries[0])}
     units = {unit for entries in lexicon.values() for each in entries for unit in each.units}
     problems = [
         Problem(f"models.states names {unit}, which is no unit of the training transcripts")
@@ -197,8 +229,11 @@ def _recipe_problems(intake: Intake, settings: Settings) -> list[Problem]:
         if unit not in units | {SILENCE}
     ]
     if intake.lm_words and not spoken.intersection(intake.lm_words):
-        message = "has none of the training words; spell both alike, for case matters"
+        message = "has none of the training words; give a model of the same language"
         problems.append(Problem(message, settings.lm))
+    if settings.lm_text and not intake.pronunciations({*chain(*intake.wording.lm_text)}):
+        message = "has no word that can be pronounced; give text in the language of the corpus"
+        problems.append(Problem(message, settings.lm_text))
     wanted = settings.auto.units if settings.recipe == "auto" else None
     if wanted == "words" and intake.grammar:
         problems += [
@@ -209,7 +244,7 @@ def _recipe_problems(intake: Intake, settings: Settings) -> list[Problem]:
             for word, entries in intake.pronunciations(
                 set(intake.grammar.vocabulary) - spoken
             ).items()
-            if not is_silence(entries[0])
+            if is_speech(entries[0])
         ]
     wants_phones = settings.recipe == "triphone" or wanted == "phones"
     if wants_phones and intake.lexicon is None:
@@ -230,6 +265,15 @@ def _recipe_problems(intake: Intake, settings: Settings) -> list[Problem]:
 
 def has_phones(lexicon: Lexicon) -> bool:
     return any(len(each.units) > 1 for entries in lexicon.values() for each in entries)
+
+
+def shares_stress(intake: Intake, settings: Settings, lexicon: Lexicon) -> bool:
+    """Only `auto` pools stressed phones, and only if no setting of the user's names them."""
+    if settings.recipe != "auto" or intake.questions or not has_phones(lexicon):
+        return False
+    units = units_of(each for entries in lexicon.values() for each in entries)
+    stressed = {unit for unit in units if split_stress(unit)[1]}
+    return bool(stressed) and stressed.isdisjoint(settings.models.states)
 
 
 def segment_unit(name: str, lexicon: Lexicon) -> str:

@@ -5,27 +5,33 @@ training.json            training transcripts and lexicon     read by labels
 dev.json, test.json      references                           read by tune and score
 task.json                what may be said                     read by task
 copies/NAME              the lexicon, grammar or LM as given  read by lexicon and task
+lm-text.txt              the user's text, in the task's words   read by language_model
+guesses.txt              the pronunciations that were guessed  for the user to correct
 """
 
 import hashlib
 import json
 import marshal
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from typing import Any
 
+from asrkit.acoustic.stress import unstressed
 from asrkit.corpus.groups import speaker_groups, stable_hash
-from asrkit.corpus.roles import SILENCE, is_silence
+from asrkit.corpus.roles import SILENCE, is_speech
 from asrkit.corpus.utterances import HELD_BACK, Utterance
-from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.formats.htk.dictionary import Lexicon, format_entry
 from asrkit.lexicon.lookup import printed_words, units_of
+from asrkit.lexicon.own_words import RARE
 from asrkit.pipeline.config.settings import OF_THE_WHOLE_RUN, Settings
-from asrkit.pipeline.intake.reading import Intake, has_phones, segment_unit
+from asrkit.pipeline.intake.reading import Intake, has_phones, segment_unit, shares_stress
 from asrkit.pipeline.intake.splits import assign_splits
 from asrkit.pipeline.jobs import in_folder
 from asrkit.pipeline.stages.training_text import Row, as_columns
+from asrkit.recognizer.guessing import GUESSES
 
 NOT_HELD = -1
 PLAIN_MARSHAL = 2  # several times faster than JSON; in later versions equal values may differ
@@ -34,6 +40,7 @@ ENOUGH_DEV_WORDS = 500
 MOST_FOLDS = 3
 SCARCE_SECONDS = 1200
 TASK_LEXICON_RATIO = 2
+COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
 LONG_SECONDS = 40  # a flat start cannot align a longer utterance
 
 
@@ -74,8 +81,12 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
     """What planning needs to know, and the content of each file, by its digest."""
     counts = Counter(chain.from_iterable([u.words for u in intake.training]))
     lexicon = intake.pronunciations(set(counts))
-    held = _held_back(intake, settings, lexicon)
+    common_word_share = sum(n for n in counts.values() if n >= RARE) / max(1, counts.total())
+    held = _held_back(intake, settings, lexicon, common_word_share)
+    expansion = _expansion(intake, settings, lexicon)
     files: dict[str, Any] = {"training.json": _training(intake, lexicon, held)}
+    if expansion:
+        files["training.json"]["expansion"] = dict.fromkeys(expansion, True)
     shards: dict[str, dict[str, float]] = {}
     for split in ("train", "dev", "test"):
         rows = (
@@ -89,9 +100,13 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
         scored = [u for u in rows if split != "train" or u.id in held]
         if scored:
             files["test.json" if split == "test" else "dev.json"] = _references(intake, scored)
-    files["task.json"] = _task(intake, settings, lexicon, counts)
+    files["task.json"] = _task(intake, settings, lexicon, counts, "shares_stress" in expansion)
     contents = {name: _as_json(value) for name, value in files.items()}
     contents |= {f"copies/{name}": content for name, content in intake.copies.items()}
+    if text := intake.wording.lm_text:
+        contents["lm-text.txt"] = _as_bytes(" ".join(words) + "\n" for words in text)
+    if guesses := intake.wording.guesses:
+        contents[GUESSES] = _as_bytes(format_entry(word, own[0]) for word, own in guesses.items())
     snapshot = Snapshot(
         {name: _digest(name, files.get(name), content) for name, content in contents.items()},
         shards,
@@ -104,13 +119,17 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
         training_speakers=len({u.speaker for u in intake.training} - {None}),
         has_phones=has_phones(lexicon),
         encoder=intake.encoder,
-        common_word_share=sum(n for n in counts.values() if n >= 10) / max(1, counts.total()),
+        common_word_share=common_word_share,
     )
     return snapshot, {snapshot.digests[name]: content for name, content in contents.items()}
 
 
 def _as_json(value: Any) -> bytes:
     return json.dumps(value, check_circular=False).encode() + b"\n"
+
+
+def _as_bytes(lines: Iterable[str]) -> bytes:
+    return "".join(lines).encode("utf-8", "surrogateescape")
 
 
 def _digest(name: str, value: Any, content: bytes) -> str:
@@ -120,7 +139,16 @@ def _digest(name: str, value: Any, content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _held_back(intake: Intake, settings: Settings, lexicon: Lexicon) -> dict[str, int]:
+def _expansion(intake: Intake, settings: Settings, lexicon: Lexicon) -> list[str]:
+    """The switches of `WordExpansion` that the lexicon calls for."""
+    if intake.wording.letters:
+        return ["letters"]
+    return ["shares_stress"] if shares_stress(intake, settings, lexicon) else []
+
+
+def _held_back(
+    intake: Intake, settings: Settings, lexicon: Lexicon, common_word_share: float
+) -> dict[str, int]:
     """The fold of each held-back utterance."""
     # Marked examples are few and precious, and that recipe has no size to choose.
     if settings.recipe == "isolated" or any(u.split == "dev" for u in intake.utterances):
@@ -129,7 +157,9 @@ def _held_back(intake: Intake, settings: Settings, lexicon: Lexicon) -> dict[str
         settings.recipe == "auto" and sum(map(intake.seconds, intake.training)) < SCARCE_SECONDS
     )
     # Whole-word models need examples of every word, not only of every phone.
-    needed = None if settings.recipe == "auto" else lexicon
+    wanted = settings.auto.units
+    has_words = wanted == "words" or (wanted == "best" and common_word_share >= COMMON_WORD_SHARE)
+    needed = None if settings.recipe == "auto" and has_words else lexicon
     held: dict[str, int] = {}
     rows, words = intake.training, 0
     for fold in range(MOST_FOLDS if scarce else 1):
@@ -175,28 +205,30 @@ def _references(intake: Intake, rows: list[Utterance]) -> dict[str, Any]:
 
 
 def _task(
-    intake: Intake, settings: Settings, trained: Lexicon, counts: Counter[str]
+    intake: Intake, settings: Settings, trained: Lexicon, counts: Counter[str], any_stress: bool
 ) -> dict[str, Any]:
     if intake.grammar is not None:
         kind = "grammar"
         lexicon = intake.pronunciations(set(intake.grammar.vocabulary))
     else:
         words = set(trained)
-        if settings.lm == "bigram":
+        if settings.lm_order:
             kind = "bigram"
+            words.update(chain.from_iterable(intake.wording.lm_text))
             # A lexicon with few other words was written for this task, and smoothing admits them.
-            if intake.lexicon and len(intake.lexicon) <= TASK_LEXICON_RATIO * len(trained):
-                words |= intake.lexicon.keys()
+            if len(intake.wording.spare) <= TASK_LEXICON_RATIO * len(trained):
+                words.update(intake.wording.spare)
         elif settings.lm:
             kind, words = "arpa", words | set(intake.lm_words)
         else:
             kind = "loop"
-        units = units_of(each for entries in trained.values() for each in entries) | {SILENCE}
+        bare = unstressed if any_stress else tuple
+        units = {SILENCE, *bare(tuple(units_of(chain.from_iterable(trained.values()))))}
         lexicon = {
             word: usable
             for word, entries in sorted(
                 intake.pronunciations(words).items(), key=lambda item: -counts[item[0]]
             )
-            if (usable := [p for p in entries if units.issuperset(p.units) and not is_silence(p)])
+            if (usable := [p for p in entries if units.issuperset(bare(p.units)) and is_speech(p)])
         }
     return {"kind": kind, "lexicon": lexicon}
