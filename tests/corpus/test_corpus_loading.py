@@ -124,9 +124,9 @@ def test_mlf_without_lists(tmp_path):
 def test_htk_faults(tmp_path):
     listing = "x.mfc\nx.wav y.wav\na.wav\nunlabelled.wav\n"
     lay_out(
-        tmp_path, {"words.mlf": MLF, "phones.mlf": MLF.replace("one", "w"), "train.scp": listing}
+        tmp_path, {"words.mlf": MLF, "other.mlf": MLF.replace("one", "w"), "train.scp": listing}
     )
-    expected = [("train.scp", 1), ("train.scp", 2), ("phones.mlf", 2), ("train.scp", 4)]
+    expected = [("train.scp", 1), ("train.scp", 2), ("other.mlf", 2), ("train.scp", 4)]
     assert places(load(tmp_path).problems) == expected
 
 

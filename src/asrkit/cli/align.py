@@ -13,7 +13,7 @@ import click
 from asrkit.cli import model_options as shared
 from asrkit.cli.model_options import FILE, FORMATS, model_options
 from asrkit.corpus.settings import CorpusSettings
-from asrkit.corpus.utterances import Utterance
+from asrkit.corpus.utterances import Utterance, one_for_each_cause
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.parallel import available_cores
 from asrkit.progress import Progress
@@ -21,8 +21,6 @@ from asrkit.progress import Progress
 if TYPE_CHECKING:
     from asrkit.recognizer.batches import Outcome
     from asrkit.recognizer.engine import Engine
-
-SUSPECTS = "suspects.csv"
 
 
 @click.command()
@@ -51,19 +49,19 @@ def command(
     from asrkit.pipeline.intake.checks import id_problems
     from asrkit.recognizer.aligning import Aligner
     from asrkit.recognizer.batches import work_through
-    from asrkit.recognizer.outputs import Outputs, Table, csv_rows
-
-    def suspect_row(outcome: "Outcome") -> str:
-        u, doubt = outcome.utterance, outcome.result.doubt
-        return csv_rows([(u.id, u.audio, " ".join(u.words), doubt)] if doubt else [])
+    from asrkit.recognizer.outputs import Outputs
+    from asrkit.recognizer.suspects_table import SUSPECTS, suspects_table
 
     engine, _ = shared.load_engine(model, options)  # its warnings are about recognition
     loaded = load_corpus(CorpusSettings(corpus, encoding=encoding))
     outputs = Outputs(output, formats or ["textgrid"], None, aligned=True)
     if not no_check:
-        outputs.tables.append(Table(SUSPECTS, suspect_row, "id,audio,text,doubt\n"))
+        outputs.tables.append(suspects_table(loaded.utterances))
     files = shared.input_files(model, [corpus], options)
-    raise_problems([*id_problems(loaded.utterances), *outputs.problems(loaded.utterances, files)])
+    lost = outputs.problems(loaded.utterances, files, loaded.speakers)
+    raise_problems(one_for_each_cause([*id_problems(loaded.utterances), *lost]))
+    for warning in loaded.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
     utterances, unknown = _with_known_words(engine, loaded.utterances)
     outcomes = work_through(

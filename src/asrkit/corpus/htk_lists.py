@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from asrkit.corpus.folders import is_audio, list_files, locate, recordings_among, untranscribed
+from asrkit.corpus.htk_book import CODING_LISTS, CodedAudio, book_lexicon, word_mlfs
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import find_transcript, transcribe, with_labels
-from asrkit.corpus.utterances import SPLITS, Corpus, Utterance
+from asrkit.corpus.utterances import SPLITS, Corpus, Findings, Utterance
 from asrkit.errors import InputError, Problem, noting
 from asrkit.formats.htk.labels import read_labels
 from asrkit.formats.htk.lists import read_script_lines
@@ -24,7 +25,7 @@ def has_htk_layout(folder: Path) -> bool:
     """A training list, or else a master label file and audio with no transcripts of its own."""
     if "train" in _usual_lists(folder):
         return True
-    if not any(folder.glob("*.mlf")):
+    if not word_mlfs(folder):
         return False
     return not any(find_transcript(str(path)) for path in list_files(folder) if is_audio(path))
 
@@ -32,7 +33,7 @@ def has_htk_layout(folder: Path) -> bool:
 def _usual_lists(folder: Path) -> dict[str, Path]:
     named = [
         (split, folder / (name + suffix))
-        for name, split in SPLIT_NAMES.items()
+        for name, split in (SPLIT_NAMES | CODING_LISTS).items()
         for suffix in LIST_SUFFIXES
     ]
     return {split: path for split, path in reversed(named) if path.is_file()}
@@ -46,7 +47,7 @@ def htk_files(path: Path, settings: CorpusSettings) -> tuple[Path, list[Path], d
     root = path if path.is_dir() else path.parent
     mlf_paths = [locate(name, root) for name in settings.mlfs]
     if not mlf_paths:
-        mlf_paths = sorted(root.glob("*.mlf")) if path.is_dir() else [path]
+        mlf_paths = word_mlfs(root) if path.is_dir() else [path]
     lists = {split: locate(name, root) for split, name in settings.lists.items()}
     return root, mlf_paths, lists or _usual_lists(root)
 
@@ -55,36 +56,61 @@ def import_htk(path: Path, settings: CorpusSettings, need_text: bool) -> Corpus:
     root, mlf_paths, lists = htk_files(path, settings)
     mlfs = {mlf_path: read_mlf(mlf_path) for mlf_path in mlf_paths}
     problems: list[Problem] = []
-    warnings: list[Problem] = []
+    findings, coded = Findings(), CodedAudio(root)
     if lists:
-        listed = [x for s in SPLITS if s in lists for x in _read_list(lists[s], s, root, problems)]
+        listed = [x for s in SPLITS if s in lists for x in _read_list(lists[s], s, coded, problems)]
     else:
-        audio, warnings = recordings_among(list_files(root))
+        audio, findings.warnings = recordings_among(list_files(root))
         listed = [(u, [u.audio]) for u in untranscribed(root, audio, settings.speaker_folders)]
     utterances: list[Utterance] = []
+    lacking: list[Utterance] = []
     for utterance, names in listed:
         with noting(problems):
-            utterances += _transcribed(utterance, names, mlfs, settings.encoding, need_text)
-    return Corpus(utterances, None, problems, warnings, was_searched=not lists)
+            found = _transcribed(utterance, names, mlfs, settings.encoding, findings)
+            if found is None and need_text:
+                lacking.append(utterance)
+            else:
+                utterances += [utterance] if found is None else found
+    # The Book's test list is there to be recognised, and many projects have no references for it.
+    if lacking and not settings.lists and lacking == [u for u, _ in listed if u.split == "test"]:
+        message = "is not used, since none of its files has a transcript"
+        findings.warnings.append(Problem(message, lists.get("test", root / "test")))
+    else:
+        problems += [_no_transcript(utterance, mlf_paths) for utterance in lacking]
+    lexicon = book_lexicon(root) if coded.was_asked else None
+    return Corpus(utterances, lexicon, problems, findings.warnings, not lists, findings.speakers)
 
 
-def _read_list(path: Path, split: str, root: Path, problems: list[Problem]) -> Iterator[Listed]:
+def _no_transcript(utterance: Utterance, mlfs: list[Path]) -> Problem:
+    mlf_name = " or ".join(path.name for path in mlfs) or "a file named in corpus.mlf"
+    entry = f'"*/{Path(utterance.audio).stem}.lab"'
+    message = f"{entry} is missing, so {utterance.id} has no transcript; add it to {mlf_name}"
+    return Problem(message, utterance.source or utterance.audio, utterance.line)
+
+
+def _read_list(
+    path: Path, split: str, coded: CodedAudio, problems: list[Problem]
+) -> Iterator[Listed]:
     for line, names in read_script_lines(path):
-        audio = locate(names[0], root, path.parent)
+        audio: Path | None = locate(names[0], coded.root, path.parent)
         if len(names) > 2 or (len(names) == 2 and is_audio(Path(names[1]))):
             message = "expected one audio file, or an audio file and its feature file, on a line"
             problems.append(Problem(f"{message}; put a path with spaces in quotes", path, line))
-        elif audio.suffix.lower() in FEATURE_SUFFIXES:
-            message = f"{names[0]} holds features; list the audio files, as for HCopy"
-            problems.append(Problem(message, path, line))
-        else:
+            continue
+        if names[0].lower().endswith(FEATURE_SUFFIXES):
+            audio = coded.audio_of(names[0])
+        if audio:
             utterance = Utterance(audio.stem, str(audio), (), split=split, source=path, line=line)
             yield utterance, [*reversed(names), str(audio)]
+        else:
+            remedy = "list the audio files, or put HCopy's list of them beside this as codetr.scp"
+            message = f"{names[0]} holds features, and its audio is not found; {remedy}"
+            problems.append(Problem(message, path, line))
 
 
 def _transcribed(
-    utterance: Utterance, names: list[str], mlfs: dict[Path, Mlf], encoding: str, need_text: bool
-) -> list[Utterance]:
+    utterance: Utterance, names: list[str], mlfs: dict[Path, Mlf], encoding: str, findings: Findings
+) -> list[Utterance] | None:
     found = [x for path, mlf in mlfs.items() if (x := _look_up(utterance, names, path, mlf))]
     if rivals := [other for other in found if other.words != found[0].words]:
         raise InputError(
@@ -95,17 +121,8 @@ def _transcribed(
         )
     if found:
         return found[:1]
-    if beside := find_transcript(utterance.audio):
-        return transcribe(utterance, beside, encoding)
-    if not need_text:
-        return [utterance]
-    entry = f'"*/{Path(utterance.audio).stem}.lab"'
-    mlf_name = " or ".join(path.name for path in mlfs) or "a file named in corpus.mlf"
-    raise InputError(
-        f"{utterance.id} has no transcript; add the entry {entry} to {mlf_name}",
-        utterance.source or utterance.audio,
-        utterance.line,
-    )
+    beside = find_transcript(utterance.audio)
+    return transcribe(utterance, beside, encoding, findings) if beside else None
 
 
 def _look_up(utterance: Utterance, names: list[str], path: Path, mlf: Mlf) -> Utterance | None:

@@ -13,7 +13,9 @@ TABLES = ("wav.scp", "text", "utt2spk", "segments")
 TABLE_LIMIT = 1024 * MEGABYTE
 
 Table = dict[str, tuple[str, int]]  # by the first field: the rest of the line, and its number
-Span = tuple[str, float | None, float | None]  # recording, start, end
+Span = tuple[str, float | None, float | None, int | None]  # recording, start, end, channel
+
+_CHANNELS = {"A": "0", "B": "1"}  # as NIST names them; Kaldi counts from 0
 
 
 def data_folders(root: Path) -> dict[Path, str | None]:
@@ -54,7 +56,8 @@ class _DataFolder:
         index = self._table(index_name) if index_name == "segments" else recordings
         source, utterances = self.folder / "text", []
         for name, (rest, line) in index.items():
-            span = (name, None, None) if index is recordings else self._span(rest, line, recordings)
+            whole = name, None, None, None
+            span = whole if index is recordings else self._span(rest, line, recordings)
             if need_text and name not in texts:
                 self._report(f"{name} has no transcript; add it to text", index_name, line)
             elif span and span[0] in audio:
@@ -68,9 +71,10 @@ class _DataFolder:
                         # Kaldi makes an utterance its own speaker where none is known.
                         None if speaker in (name, "") else speaker,
                         split,
-                        *span[1:],
+                        *span[1:3],
                         source=source if text_line else self.folder / index_name,
                         line=text_line or line,
+                        channel=span[3],
                     )
                 )
         for name, (_, line) in texts.items():
@@ -115,10 +119,14 @@ class _DataFolder:
 
     def _span(self, rest: str, line: int, recordings: Table) -> Span | None:
         try:
-            recording, start, end = rest.split()
-            span = (recording, float(start), None if float(end) == -1 else float(end))
+            recording, start, end, *more = rest.split()
+            (channel,) = [int(_CHANNELS.get(each.upper(), each)) for each in more] or [-1]
+            first, last = float(start), None if float(end) == -1 else float(end)
+            span = recording, first, last, None if channel < 0 else channel
         except ValueError:
-            message = "expected an id, a recording, and its start and end in seconds"
+            message = (
+                "expected an id, a recording, its start and end in seconds, and perhaps a channel"
+            )
             self._report(message, "segments", line)
             return None
         if recording not in recordings:

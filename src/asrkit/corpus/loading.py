@@ -4,13 +4,15 @@ import os
 from dataclasses import fields
 from pathlib import Path
 
-from asrkit.corpus.folders import import_folder, is_audio, walk
+from asrkit.corpus.folders import import_folder, is_audio, label_folders_beside, walk
+from asrkit.corpus.htk_book import book_files
 from asrkit.corpus.htk_lists import has_htk_layout, htk_files, import_htk
 from asrkit.corpus.kaldi import data_folders, import_kaldi, kaldi_files
+from asrkit.corpus.parts import fit_to_audio
 from asrkit.corpus.public import import_public, public_format
 from asrkit.corpus.settings import CorpusSettings
 from asrkit.corpus.transcripts import attach_segments
-from asrkit.corpus.utterances import Corpus
+from asrkit.corpus.utterances import Corpus, one_for_each_cause
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.manifest import read_manifest
 
@@ -18,6 +20,8 @@ __all__ = ["attach_segments", "corpus_files", "load_corpus"]
 
 MANIFEST_NAMES = ("manifest.csv", "manifest.tsv")
 PUBLIC_FORMATS = ("yesno", "fsdd", "an4")
+# How long after its audio a part may end. Kaldi allows this much, and a last subtitle lingers.
+LATE_SECONDS = {"kaldi": 0.5, "folder": 3.0}
 # The settings that only some formats use.
 _USED_BY = {
     "speaker_folders": ("folder", "htk"),
@@ -33,6 +37,13 @@ def load_corpus(settings: CorpusSettings, need_text: bool = True) -> Corpus:
     path = _find(settings)
     kind = _recognise(path, settings)
     _refuse_unused_settings(settings, kind)
+    corpus = fit_to_audio(_import(kind, path, settings, need_text), LATE_SECONDS.get(kind, 0.0))
+    return corpus._replace(
+        problems=one_for_each_cause(corpus.problems), warnings=one_for_each_cause(corpus.warnings)
+    )
+
+
+def _import(kind: str, path: Path, settings: CorpusSettings, need_text: bool) -> Corpus:
     if kind == "manifest":
         manifest = _manifest_in(path) if path.is_dir() else path
         if manifest is None:
@@ -63,10 +74,11 @@ def corpus_files(settings: CorpusSettings) -> list[str]:
     if kind == "htk":
         path, files, lists = htk_files(path, settings)
         if lists:
-            return [*map(str, [*files, *lists.values()])]
+            return [*map(str, [*files, *lists.values(), *book_files(path)])]
     found = [*map(str, files)]
-    for folder, names in walk(path) if path.is_dir() else ():
-        found += map(f"{folder}{os.sep}".__add__, names)
+    for root in (path, *label_folders_beside(path)) if path.is_dir() else ():
+        for folder, names in walk(root):
+            found += map(f"{folder}{os.sep}".__add__, names)
     return found
 
 

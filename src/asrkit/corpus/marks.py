@@ -14,10 +14,10 @@ from asrkit.errors import Problem, noting, raise_problems
 from asrkit.formats.audio import audio_info
 from asrkit.formats.recording_names import recording_names
 from asrkit.formats.textgrid import read_textgrid
-from asrkit.formats.timit_labels import read_timit_labels
+from asrkit.formats.timit_labels import TIMIT_SUFFIXES, read_timit_labels
 from asrkit.formats.utterance import Segment, Utterance
 
-MARK_SUFFIXES = (".TextGrid", ".wrd", ".phn", ".WRD", ".PHN")
+MARK_SUFFIXES = (".TextGrid", *TIMIT_SUFFIXES)
 TIMIT_RATE = 16000
 
 

@@ -1,9 +1,19 @@
 """What the tiers of an annotation hold, as their names tell."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from asrkit.formats.textgrid import Interval
+
+Tiers = Mapping[str, list[Interval]]
+
+WORD_TIERS = ("words", "word", "text", "transcript")
+_NO_SPEECH = re.compile(
+    r"(?<![a-z])(?:notes?|comments?|remarks?|transl[a-z]*|gloss[a-z]*|noises?|background|events?"
+    r"|gestures?|gaze|topics?|tones?|syllables?|pos|ipa)(?![a-z])",
+    re.IGNORECASE,
+)
 _LEVELS = {
     "words": r"words?|wrd|ort-mau",
     "phones": r"phones?|phonemes?|phn|phon|segments?|mau",
@@ -37,3 +47,39 @@ def mark_tiers(names: Iterable[str]) -> dict[str | None, MarkTiers]:
                 found.setdefault(match[1] or None, {}).setdefault(level, name)
                 break
     return {speaker: MarkTiers(**levels) for speaker, levels in found.items()}
+
+
+def word_tier_name(names: Collection[str]) -> str:
+    """Choose the tier that holds a lone speaker's transcript, or name the one that would."""
+    named = (name for wanted in WORD_TIERS for name in names if name.lower() == wanted)
+    return next(named, next(iter(names)) if len(names) == 1 else WORD_TIERS[0])
+
+
+def speech_tiers(tiers: Tiers) -> tuple[dict[str, str], list[str]]:
+    """Give the tier of each speaker in order, and the tiers with text that are taken for no speech.
+
+    A lone speaker is "". Tiers of words or phones are never taken for further speakers.
+    """
+    used = [name for name, intervals in tiers.items() if any(text for _, _, text in intervals)]
+    marks = mark_tiers(tiers)
+    marked = {name for own in marks.values() for name in own}
+    words = {who or "": own.words for who, own in marks.items() if own.words}
+    if any(who and name in used for who, name in words.items()):
+        others = [name for name in used if name not in marked and name not in words]
+        return {who: who if who in used else name for who, name in words.items()}, others
+    if len(tiers) == 1 or any(name.lower() in WORD_TIERS for name in used):
+        return {"": word_tier_name(used or tiers)}, []
+    if words.get("") in used:
+        return {"": words[""]}, []
+    speakers, others, timings = [], [], set()
+    for name in (name for name in tiers if name not in marked):
+        timing = tuple((start, end) for start, end, text in tiers[name] if text)
+        # Two people do not start and stop together again and again; a translation does.
+        if _NO_SPEECH.search(name) or (len(timing) > 1 and timing in timings):
+            others += [name] * bool(timing)
+        else:
+            speakers.append(name)
+            timings.add(timing)
+    if len(speakers) == 1:
+        return {"": speakers[0]}, others
+    return {name: name for name in speakers} or words, others

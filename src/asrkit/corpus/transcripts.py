@@ -1,47 +1,60 @@
-"""The transcript that lies beside an audio file: plain text, labels or a TextGrid."""
+"""The transcript that lies beside an audio file: plain text, labels or timed annotations."""
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from asrkit.corpus.roles import SILENCE, Role, unit_role
-from asrkit.corpus.utterances import Segment, Utterance
+from asrkit.corpus.annotations import from_elan, from_intervals, from_subtitles, from_textgrid
+from asrkit.corpus.segments import spoken, with_segments
+from asrkit.corpus.tiers import WORD_TIERS, word_tier_name  # noqa: F401
+from asrkit.corpus.utterances import Findings, Segment, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.audacity import has_label_times, parse_audacity_labels
 from asrkit.formats.files import MEGABYTE, read_text
 from asrkit.formats.htk.labels import LABEL_LIMIT, TIME_UNITS_PER_SECOND, Label, read_labels
 from asrkit.formats.htk.lists import numbered_lines
 from asrkit.formats.htk.names import split_fields
-from asrkit.formats.textgrid import Interval, read_textgrid
-from asrkit.formats.utterance import part_id
+from asrkit.formats.timit_labels import TIMIT_PAUSES, TIMIT_SUFFIXES, read_timit_labels
 
-TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".TextGrid")  # of several, the first gives the words
+# Of several, the first gives the words.
+TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".TextGrid", ".eaf", ".srt", ".vtt", ".wrd", ".phn")
 AUDIO_FOLDERS = ("sig", "wav", "wavs", "speech", "audio", "recordings")
 LABEL_FOLDERS = ("lab", "label", "labels", "txt", "transcripts")
 TEXT_LIMIT = 16 * MEGABYTE
-WORD_TIERS = ("words", "word", "text", "transcript")
 SHORTEST_LABELLING = 0.01  # seconds; labels that all end sooner were not in HTK's unit
 
 _TIMED_LINE = re.compile(r"(?:-?\d[\d.eE+]*+\s++){2}\S")
+_TIMIT_TIMES = re.compile(r"\s*\d+ \d{4,} ")
 _SPOKEN_NUMBERS = re.compile(r"\d{1,4}(?:\s++\d{1,4})*+")
 
 
-def transcribe(utterance: Utterance, path: Path, encoding: str) -> list[Utterance]:
+def transcribe(
+    utterance: Utterance, path: Path, encoding: str, findings: Findings | None = None
+) -> list[Utterance]:
     """The utterance with the words of this file. Timed sentences give one for each."""
-    utterance = utterance._replace(source=path, line=None)
+    utterance, findings = utterance._replace(source=path, line=None), findings or Findings()
     match path.suffix.lower():
         case ".lab":
             return [with_labels(utterance, _read_lab(path))]
         case ".textgrid":
-            return _from_intervals(utterance, _word_tier(path, encoding))
+            return from_textgrid(utterance, path, encoding, findings)
+        case ".eaf":
+            return from_elan(utterance, path, findings)
+        case ".srt" | ".vtt":
+            return from_subtitles(utterance, path, encoding, findings)
+        case ".wrd" | ".phn":  # their times are read as marks
+            names = (label.name for label in read_timit_labels(path, 1, encoding))
+            return [utterance._replace(words=spoken(x for x in names if x not in TIMIT_PAUSES))]
     text = read_text(path, TEXT_LIMIT, encoding)
     if has_label_times(text):
         labels = parse_audacity_labels(text, path)
         if all(start != end for start, end, _ in labels):
-            return _from_intervals(utterance, labels)
-        text = " ".join(_spoken(words for _, _, words in labels))  # points give only the order
+            return from_intervals(utterance, labels)
+        text = " ".join(spoken(words for _, _, words in labels))  # points give only the order
+    elif (times := _TIMIT_TIMES.match(text)) and find_transcript(str(path), TIMIT_SUFFIXES):
+        text = text[times.end() :]
     return [utterance._replace(words=tuple(text.split()))]
 
 
@@ -107,6 +120,8 @@ def _read_lab(path: Path) -> list[Label]:
 
 def with_labels(utterance: Utterance, labels: Sequence[Label]) -> Utterance:
     """Labels give the words and, if they have times, the segments."""
+    if _has_word_column(labels):
+        labels = _word_column(labels)
     segments = [
         Segment(x.start / TIME_UNITS_PER_SECOND, x.end / TIME_UNITS_PER_SECOND, x.name)
         for x in labels
@@ -114,7 +129,7 @@ def with_labels(utterance: Utterance, labels: Sequence[Label]) -> Utterance:
     ]
     if not segments:
         names = (name for x in labels for name in (x.name, *(name for name, _ in x.more)))
-        return utterance._replace(words=_spoken(names))
+        return utterance._replace(words=spoken(names))
     if len(segments) < len(labels):
         fault = "only some labels have a start and an end; give times to all of them or to none"
     elif any(label.more for label in labels):
@@ -122,46 +137,27 @@ def with_labels(utterance: Utterance, labels: Sequence[Label]) -> Utterance:
     elif max(max(start, end) for start, end, _ in segments) < SHORTEST_LABELLING:
         fault = "times seem to be in seconds or ms; write them in units of 100 ns"
     else:
-        return _with_segments(utterance, segments)
+        return with_segments(utterance, segments)
     raise InputError(fault, utterance.source, utterance.line)
 
 
-def _with_segments(utterance: Utterance, segments: list[Segment]) -> Utterance:
-    ordered = tuple(sorted(segments, key=lambda segment: segment.start))
-    return utterance._replace(words=_spoken(s.name for s in ordered), segments=ordered)
+def _has_word_column(labels: Sequence[Label]) -> bool:
+    """A sentence on a timed line also has several labels, but no scores and no lines between."""
+    columns = [label.more for label in labels if label.more]
+    if not columns or any(label.end is None for label in labels):
+        return False
+    first = next((label for label in labels if spoken([label.name])), labels[0])
+    is_scored = any(x.score is not None or x.more[-1][1] is not None for x in labels if x.more)
+    has_phones = any(not label.more and spoken([label.name]) for label in labels)
+    return bool(first.more) and (is_scored or (has_phones and max(map(len, columns)) == 1))
 
 
-def _spoken(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(name for name in names if unit_role(name) is not Role.SILENCE)
-
-
-def word_tier_name(names: Collection[str]) -> str:
-    """Choose the tier that holds the transcript. If none does, name the one that would."""
-    named = (name for wanted in WORD_TIERS for name in names if name.lower() == wanted)
-    return next(named, next(iter(names)) if len(names) == 1 else WORD_TIERS[0])
-
-
-def _word_tier(path: Path, encoding: str) -> list[Interval]:
-    tiers = read_textgrid(path, encoding)
-    if (name := word_tier_name(tiers)) in tiers:
-        return tiers[name]
-    found = f"the tiers {', '.join(tiers)}" if tiers else "no interval tier"
-    raise InputError(f"has {found}; the transcript must be in a tier named words", path)
-
-
-def _from_intervals(utterance: Utterance, intervals: list[Interval]) -> list[Utterance]:
-    if all(len(text.split()) <= 1 for _, _, text in intervals):
-        segments = [Segment(start, end, text or SILENCE) for start, end, text in intervals]
-        return [_with_segments(utterance, segments)]
-    spoken = [
-        (start, end, words) for start, end, text in intervals if (words := _spoken(text.split()))
-    ]
-    return [
-        utterance._replace(
-            id=part_id(utterance.id, start) if len(spoken) > 1 else utterance.id,
-            words=words,
-            start=start,
-            end=end,
-        )
-        for start, end, words in spoken
-    ]
+def _word_column(labels: Sequence[Label]) -> list[Label]:
+    """In HTK's alignments each line is a phone, and a word stands beside its first phone."""
+    words: list[Label] = []
+    for label in labels:
+        if label.more or not words or not spoken([label.name]):
+            words.append(Label(label.more[-1][0] if label.more else label.name, *label[1:3]))
+        else:
+            words[-1] = words[-1]._replace(end=label.end)
+    return words

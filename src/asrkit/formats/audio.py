@@ -121,6 +121,11 @@ def read_audio(
         return Audio(_decode(sound, *part(info), channel, path), info.rate, info.channels)
 
 
+def read_part(path: str, start: float | None, end: float | None, channel: int | None) -> Audio:
+    """Read an utterance's stretch of a file: its own channel, or else the mix."""
+    return read_audio(Path(path), start, end, channel=IN_PHASE if channel is None else channel)
+
+
 def write_wav(path: Path, audio: Audio) -> None:
     with replacing(path) as file, wave.open(file, "wb") as sound:
         sound.setparams((1, 2, round(audio.rate), len(audio.samples), "NONE", ""))

@@ -18,13 +18,15 @@ from pathlib import Path
 
 from asrkit.errors import InputError, Problem
 from asrkit.formats.files import MEGABYTE, read_text, write_text
+from asrkit.formats.recording_names import unique_stems
 from asrkit.formats.utterance import HELD_BACK, SPLIT_NAMES, Segment, Utterance, part_id
 
 SIZE_LIMIT = 1024 * MEGABYTE
 HEADER_WITHIN_LINES = 50
-COLUMNS = ("id", "audio", "text", "speaker", "split", "start", "end", "timed_labels")
+COLUMNS = ("id", "audio", "text", "speaker", "split", "start", "end", "timed_labels", "channel")
 
 _SPLITS = {"": None, HELD_BACK: HELD_BACK, **SPLIT_NAMES}
+_CHANNELS = {"left": 0, "right": 1, "l": 0, "r": 1, "a": 0, "b": 1}
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?|[合总總][计計]", re.IGNORECASE)
 # A spreadsheet runs a cell that starts with one of =+-@, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
@@ -48,7 +50,7 @@ def read_manifest(
     pick = itemgetter(*(header.index(name) if name in header else -1 for name in COLUMNS))
     folder = os.path.join(path.absolute().parent, "")
     utterances: list[Utterance] = []
-    unnamed_parts = []
+    unnamed = []
     problems: list[Problem] = []
     for line, row in _rows(text, delimiter, header_line, path, problems):
         if _is_total(row, header.index("audio"), folder):
@@ -59,7 +61,9 @@ def read_manifest(
             if len(row) != len(header):
                 row = _fit_row(row, header, need_text)
             row.append("")
-            name, audio, words, speaker, split, start, end, labels = map(str.strip, pick(row))
+            name, audio, words, speaker, split, start, end, labels, channel = map(
+                str.strip, pick(row)
+            )
             if not audio:
                 raise ValueError("the audio cell is empty; name a file, or delete the row")
             audio = _absolute(audio, folder)
@@ -74,14 +78,15 @@ def read_manifest(
                 _segments(labels) if labels else (),
                 path,
                 line,
+                _channel(channel) if channel else None,
             )
         except ValueError as error:
             problems.append(Problem(str(error), path, line))
             continue
-        if not name and (start or end):
-            unnamed_parts.append(len(utterances))
+        if not name:
+            unnamed.append(len(utterances))
         utterances.append(utterance)
-    _name_parts(utterances, unnamed_parts)
+    _name_rows(utterances, unnamed)
     return utterances, problems
 
 
@@ -195,13 +200,30 @@ def _segments(cell: str) -> tuple[Segment, ...]:
         raise ValueError('timed_labels must have the form [[0.0, 0.5, "sil"], ...]') from None
 
 
-def _name_parts(utterances: list[Utterance], unnamed_parts: list[int]) -> None:
-    """Several parts of one file cannot all have its stem."""
-    parts = Counter(utterances[index].audio for index in unnamed_parts)
-    for index in unnamed_parts:
-        part = utterances[index]
-        if parts[part.audio] > 1:
-            utterances[index] = part._replace(id=part_id(part.id, part.start or 0.0))
+def _channel(cell: str) -> int | None:
+    """A cell such as `phone` or `both` names no channel of the file."""
+    if cell == "0":
+        raise ValueError("the channel is 0; count channels from 1, or write left and right")
+    return int(cell) - 1 if re.fullmatch(r"[1-9]\d?", cell) else _CHANNELS.get(cell.lower())
+
+
+def _name_rows(utterances: list[Utterance], unnamed: list[int]) -> None:
+    """Files of the same name, and several parts of one file, cannot all have its stem."""
+    ids = Counter([utterances[index].id for index in unnamed])
+    if len(ids) == len(unnamed):
+        return
+    stems = unique_stems({utterances[index].audio for index in unnamed})
+    parts = Counter(utterances[index].audio for index in unnamed if utterances[index].is_part)
+    starts = Counter((utterances[index].audio, utterances[index].start) for index in unnamed)
+    for index in unnamed:
+        row = utterances[index]
+        name = stems[row.audio]
+        if row.is_part and parts[row.audio] > 1:
+            who = row.speaker or (None if row.channel is None else str(row.channel + 1))
+            name = part_id(
+                name, row.start or 0.0, who if starts[row.audio, row.start] > 1 else None
+            )
+        utterances[index] = row._replace(id=name)
 
 
 def write_manifest(path: Path, utterances: Sequence[Utterance]) -> None:
@@ -226,6 +248,7 @@ def _cells(utterance: Utterance, folder: str) -> list[str]:
         "" if utterance.start is None else str(utterance.start),
         "" if utterance.end is None else str(utterance.end),
         json.dumps(utterance.segments, ensure_ascii=False) if utterance.segments else "",
+        "" if utterance.channel is None else str(utterance.channel + 1),
     )
     return list(map(spreadsheet_text, cells))
 

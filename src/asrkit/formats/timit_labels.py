@@ -8,6 +8,8 @@ from asrkit.formats.files import MEGABYTE, read_text
 from asrkit.formats.utterance import Segment
 
 SIZE_LIMIT = 64 * MEGABYTE
+TIMIT_SUFFIXES = (".wrd", ".phn", ".WRD", ".PHN")
+TIMIT_PAUSES = ("h#", "pau", "epi")
 _LINE = re.compile(r"(\d{1,12})\s+(\d{1,12})\s+(.+)")
 
 

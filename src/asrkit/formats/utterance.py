@@ -1,5 +1,6 @@
 """The record that a manifest row, and every other kind of corpus, becomes."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ class Utterance(NamedTuple):
         return max(0.0, min(of_file, self.end or of_file) - (self.start or 0.0))
 
 
-def part_id(stem: str, start: float) -> str:
-    """The id of one of several parts of a file: its stem, and its start in ms."""
-    return f"{stem}-{start * 1000:08.0f}"
+def part_id(stem: str, start: float, speaker: str | None = None) -> str:
+    """The id of a part of a file: its stem, perhaps who speaks, and its start in ms."""
+    who = re.sub(r"[\W_]+", "_", speaker) + "-" if speaker else ""
+    return f"{stem}-{who}{start * 1000:08.0f}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from asrkit.corpus.groups import speaker_groups
 from asrkit.corpus.utterances import Utterance
 from asrkit.errors import InputError, Problem
-from asrkit.formats.audio import audio_info, read_audio
+from asrkit.formats.audio import audio_info, read_part
 from asrkit.parallel import ordered_map
 from asrkit.progress import Progress
 from asrkit.recognizer.audio import read_speech
@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     utterance: Utterance
     result: Result
     file_seconds: float
+    recording: str | None = None  # its name in the output, once that is known
 
 
 def work_through(
@@ -79,7 +80,7 @@ def _load(
 ) -> Iterator[tuple[int, Speech | InputError]]:
     own = [utterances[row] for row in rows]
     coded = read_speech(
-        engine.front_end, own, lambda u: (read_audio(Path(u.audio), u.start, u.end), u.audio)
+        engine.front_end, own, lambda u: (read_part(u.audio, u.start, u.end, u.channel), u.audio)
     )
     for row, utterance, each in zip(rows, own, coded, strict=True):
         if isinstance(each, InputError):

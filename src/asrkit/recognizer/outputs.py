@@ -5,7 +5,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -17,9 +17,9 @@ from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label, format_label
 from asrkit.formats.htk.mlf import HEADER, format_mlf_entry
 from asrkit.formats.manifest import spreadsheet_text
 from asrkit.formats.output_folder import OutputFolder
-from asrkit.formats.textgrid import format_textgrid
 from asrkit.formats.trn import format_trn_line, without_markup
 from asrkit.recognizer.batches import Outcome
+from asrkit.recognizer.recording_grids import RecordingGrids
 from asrkit.recognizer.results import Phone, Word, as_labels
 
 
@@ -30,7 +30,7 @@ class Table(NamedTuple):
     entry: Callable[[Outcome], str]
     head: str = ""
     between: str = ""
-    tail: str = ""
+    tail: Callable[[], str] = str
     order: Callable[[str], Any] | None = None  # a key to sort the lines by, once all are known
 
 
@@ -50,21 +50,21 @@ def _trn(outcome: Outcome) -> str:
 def _ctm(outcome: Outcome, items: Sequence[Word | Phone]) -> str:
     """Times count from the start of the file, so the file is named, not the utterance."""
     utterance = outcome.utterance
-    is_part = utterance.start is not None or utterance.end is not None
-    recording = without_markup(Path(utterance.audio).stem if is_part else utterance.id)
+    recording = without_markup(outcome.recording or utterance.id)
+    channel = (utterance.channel or 0) + 1
     lines = []
     for item in items:
         start, end = round(item.start, 3), round(item.end, 3)
         sure = "" if (value := getattr(item, "confidence", None)) is None else f" {value:.3f}"
         text = without_markup(item.text)
-        lines.append(f"{recording} 1 {start:.3f} {end - start:.3f} {text}{sure}\n")
+        lines.append(f"{recording} {channel} {start:.3f} {end - start:.3f} {text}{sure}\n")
     return "".join(lines)
 
 
-def _ctm_order(line: str) -> tuple[str, float]:
-    """The order that sclite demands: by recording, then by time."""
-    recording, _, start, _ = line.split(" ", 3)
-    return recording, float(start)
+def _ctm_order(line: str) -> tuple[str, str, float]:
+    """The order that sclite demands: by recording, by channel, then by time."""
+    recording, channel, start, _ = line.split(" ", 3)
+    return recording, channel, float(start)
 
 
 def csv_rows(rows: Iterable[Iterable[str | float | None]]) -> str:
@@ -123,7 +123,7 @@ def _mlf(outcome: Outcome, labels: Sequence[Label]) -> str:
 _ABOUT = "id,audio,speaker,word"
 WORD_TABLES = {
     "text": Table("words.txt", _text),
-    "json": Table("words.json", _json, "[\n", ",\n", "\n]\n"),
+    "json": Table("words.json", _json, "[\n", ",\n", lambda: "\n]\n"),
     "csv": Table("words.csv", _word_csv, f"{_ABOUT},start,end,score,confidence\n"),
     "ctm": Table("words.ctm", lambda o: _ctm(o, o.result.words), order=_ctm_order),
     "mlf": Table("words.mlf", lambda o: _mlf(o, as_labels(o.result.words)), f"{HEADER}\n"),
@@ -134,7 +134,6 @@ _PHONE_TABLES = {
     "ctm": Table("phones.ctm", lambda o: _ctm(o, _phones(o)), order=_ctm_order),
     "mlf": Table("phones.mlf", lambda o: _mlf(o, _labels(o)), f"{HEADER}\n"),
 }
-_SUFFIXES = {"textgrid": ".TextGrid", "lab": ".lab"}  # a file for each utterance
 _LONGEST_NAME = 255  # bytes
 _MOST_NAMED = 3
 
@@ -149,14 +148,24 @@ class Outputs:
         chosen = dict.fromkeys(formats)
         kinds = [WORD_TABLES, _PHONE_TABLES] if aligned else [WORD_TABLES]
         self.tables = [tables[name] for tables in kinds for name in chosen if name in tables]
-        self._suffixes = [_SUFFIXES[name] for name in chosen if name in _SUFFIXES]
+        self._has_grids, self._has_labs = "textgrid" in chosen, "lab" in chosen
+        self._grids = RecordingGrids([], {}, aligned)
 
-    def problems(self, utterances: Sequence[Utterance], inputs: Iterable[Path]) -> list[Problem]:
-        """Ids that are no file names, and files of the user's that would be lost."""
+    def problems(
+        self,
+        utterances: Sequence[Utterance],
+        inputs: Iterable[Path],
+        speakers: Mapping[str, Sequence[str]] | None = None,
+    ) -> list[Problem]:
+        """Plan the files of these utterances, whose speakers are as in `Corpus`.
+
+        The problems are ids that are no file names, and files of the user's that would be lost.
+        """
+        self._grids = RecordingGrids(utterances, speakers or {}, self._aligned)
         problems, names = [], [table.name for table in self.tables]
         for u in utterances:
-            for suffix in self._suffixes:
-                name = u.id + suffix
+            own = [f"{self._grids.names[u.id]}.TextGrid"] * self._has_grids
+            for name in own + [f"{u.id}.lab"] * self._has_labs:
                 if {"/", os.sep, "\0"} & set(name) or len(os.fsencode(name)) > _LONGEST_NAME:
                     message = f"the id {u.id} cannot name a file; shorten it, or take out its /"
                     problems.append(Problem(message, u.source or u.audio, u.line))
@@ -194,26 +203,27 @@ class Outputs:
                     sinks.append(
                         _Sink(table, stack.enter_context(self._folder.writing(table.name)))
                     )
-                for suffix in self._suffixes:
-                    with self._folder.writing(outcome.utterance.id + suffix) as write_text:
-                        write_text(self._own_file(outcome, suffix))
+                name = outcome.utterance.id
+                outcome = outcome._replace(recording=self._grids.names.get(name))
+                if self._has_labs:
+                    self._write_file(f"{name}.lab", format_labels(_labels(outcome)))
+                for recording, text in self._grids.add(outcome) if self._has_grids else ():
+                    self._write_file(f"{recording}.TextGrid", text)
                 for sink in sinks:
                     sink.add(outcome)
 
             yield write
+            for recording, text in self._grids.incomplete():
+                self._write_file(f"{recording}.TextGrid", text)
             for sink in sinks:
                 sink.finish()
         sys.stdout.flush()
         message = "was changed during the run, and is left as it is; move it away to get a new one"
         raise_problems(Problem(message, path) for path in self._folder.spared)
 
-    def _own_file(self, outcome: Outcome, suffix: str) -> str:
-        if suffix == ".lab":
-            return format_labels(_labels(outcome))
-        tiers = {"words": [(w.start, w.end, w.text) for w in outcome.result.words]}
-        if self._aligned:
-            tiers["phones"] = [(p.start, p.end, p.text) for p in _phones(outcome)]
-        return format_textgrid(tiers, outcome.file_seconds)
+    def _write_file(self, name: str, text: str) -> None:
+        with self._folder.writing(name) as write:
+            write(text)
 
 
 class _Sink:
@@ -231,7 +241,7 @@ class _Sink:
             self._before = self._table.between
 
     def finish(self) -> None:
-        self._write("".join(sorted(self._unsorted, key=self._table.order)) + self._table.tail)
+        self._write("".join(sorted(self._unsorted, key=self._table.order)) + self._table.tail())
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -28,6 +28,8 @@ _TOKEN = re.compile(
     r"|(?P<mark><<|/\*|.)",
     re.ASCII | re.DOTALL,
 )
+# After comments, a rule such as `S : NS_B CALL NS_E`, or a category such as `% NAME`.
+_JULIUS = re.compile(r"(?:\s|#.*+)*+(?:\w++[ \t]*+:[^()$;]*+(?:#|$)|%[ \t]*\w)", re.MULTILINE)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _MAIN = ""  # The final expression is held as a variable that no grammar can name.
 
@@ -58,6 +60,13 @@ def read_grammar(path: Path, htk_order: bool = False) -> WordNetwork:
 
 
 def parse_grammar(text: str, path: Path, htk_order: bool = False) -> WordNetwork:
+    if _JULIUS.match(text):
+        raise InputError(
+            "is a grammar or a vocabulary of Julius, which asrkit does not read; write the rules"
+            " as an HTK grammar, such as $name = ANN | BO; ( CALL $name ), and give the"
+            " pronunciations of the .voca file as a lexicon",
+            path,
+        )
     rules = _rules(list(_tokens(text, path)), path)
     _check_expansion(rules, path)
     backwards = htk_order and _htk_numbers_backwards(rules[_MAIN].body)
