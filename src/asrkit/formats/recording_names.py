@@ -26,14 +26,17 @@ def unique_stems(audio: Iterable[str], root: Path | None = None) -> dict[str, st
 
 
 def recording_names(utterances: Sequence[Utterance]) -> dict[str, str]:
-    """Name the recording of each utterance, by its id. A whole file keeps the id as its name."""
-    if not any(u.is_part for u in utterances):
-        return {u.id: u.id for u in utterances}
-    stems = unique_stems(u.audio for u in utterances)
-    owners = {u.id: u.id for u in utterances if not u.is_part}
-    names = dict(owners)
+    """Name the recording of each utterance, by its id.
+
+    The parts of a file share its stem. A whole file, or a file's only utterance, keeps its id.
+    """
+    rows = Counter(u.audio for u in utterances)
+    names = {u.id: u.id for u in utterances if not u.is_part or rows[u.audio] == 1}
+    if len(names) == len(utterances):
+        return names
+    stems, owners = unique_stems(rows), dict(names)
     for u in utterances:
-        if u.is_part:
+        if u.id not in names:
             name = stems[u.audio]
             while owners.setdefault(name, u.audio) != u.audio:  # as for a.wav beside a.flac
                 name += "-" + Path(u.audio).suffix[1:]

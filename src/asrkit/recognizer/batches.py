@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     utterance: Utterance
     result: Result
     file_seconds: float
-    recording: str | None = None  # its name in the output, once that is known
+    file_name: str | None = None  # the stem of the audio, made unique for the output
 
 
 def work_through(

@@ -17,6 +17,7 @@ from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label, format_label
 from asrkit.formats.htk.mlf import HEADER, format_mlf_entry
 from asrkit.formats.manifest import spreadsheet_text
 from asrkit.formats.output_folder import OutputFolder
+from asrkit.formats.recording_names import unique_stems
 from asrkit.formats.trn import format_trn_line, without_markup
 from asrkit.recognizer.batches import Outcome
 from asrkit.recognizer.recording_grids import RecordingGrids
@@ -50,7 +51,7 @@ def _trn(outcome: Outcome) -> str:
 def _ctm(outcome: Outcome, items: Sequence[Word | Phone]) -> str:
     """Times count from the start of the file, so the file is named, not the utterance."""
     utterance = outcome.utterance
-    recording = without_markup(outcome.recording or utterance.id)
+    recording = without_markup((utterance.is_part and outcome.file_name) or utterance.id)
     channel = (utterance.channel or 0) + 1
     lines = []
     for item in items:
@@ -150,6 +151,7 @@ class Outputs:
         self.tables = [tables[name] for tables in kinds for name in chosen if name in tables]
         self._has_grids, self._has_labs = "textgrid" in chosen, "lab" in chosen
         self._grids = RecordingGrids([], {}, aligned)
+        self._stems: dict[str, str] = {}
 
     def problems(
         self,
@@ -162,6 +164,8 @@ class Outputs:
         The problems are ids that are no file names, and files of the user's that would be lost.
         """
         self._grids = RecordingGrids(utterances, speakers or {}, self._aligned)
+        if any(u.is_part for u in utterances):
+            self._stems = unique_stems({u.audio for u in utterances})
         problems, names = [], [table.name for table in self.tables]
         for u in utterances:
             own = [f"{self._grids.names[u.id]}.TextGrid"] * self._has_grids
@@ -204,7 +208,7 @@ class Outputs:
                         _Sink(table, stack.enter_context(self._folder.writing(table.name)))
                     )
                 name = outcome.utterance.id
-                outcome = outcome._replace(recording=self._grids.names.get(name))
+                outcome = outcome._replace(file_name=self._stems.get(outcome.utterance.audio))
                 if self._has_labs:
                     self._write_file(f"{name}.lab", format_labels(_labels(outcome)))
                 for recording, text in self._grids.add(outcome) if self._has_grids else ():

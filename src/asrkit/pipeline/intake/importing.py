@@ -16,6 +16,7 @@ from xxhash import xxh3_128_hexdigest
 
 from asrkit.acoustic.encoder.sources import encoder_files
 from asrkit.corpus.loading import corpus_files
+from asrkit.corpus.transcripts import transcript_folders
 from asrkit.errors import InputError
 from asrkit.formats.audio import AUDIO_SUFFIXES
 from asrkit.formats.files import file_stamp, read_json, write_json
@@ -162,7 +163,7 @@ class Import:
         found = {str(path) for path in reader.sources if path} - self._listed
         if found or any(t.settings.recipe == "isolated" for t in self._trials.values()):
             folders = {audio.rpartition(os.sep)[0] for audio in reader.recordings.stamps}
-            found |= folders | {str(Path(folder).parent / "lab") for folder in folders}
+            found |= {str(each) for folder in folders for each in transcript_folders(Path(folder))}
         return {path: _stamp(path) for path in found}
 
 
