@@ -15,7 +15,7 @@ def run(call: Call[TaskOptions]) -> str:
     kind, lexicon = description["kind"], lexicon_from_json(description["lexicon"])
     source = call.input("source") if "source" in call.inputs else None
     text = []
-    if kind == "bigram":
+    if kind == "bigram" and not source:
         rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
         text = [row.words for row in rows.values()]
     save_decoding_network(
