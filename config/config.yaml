@@ -8,8 +8,10 @@
 # and the public corpora, as in `corpus: {path: my/folder, encoding: gbk}`.
 corpus: data/demo/manifest.csv
 
-# An HTK dictionary. With none, each word is its own unit.
+# An HTK dictionary. With none, each word is its own unit, or is spelt in letters if most are rare.
 lexicon: data/demo/lexicon.txt
+# More pronunciations, such as corrected guesses. They win over the lexicon's.
+# extra_lexicon: my/words.txt
 
 # What may be said: an HTK grammar or SLF network, or in its place `lm`, which is `bigram` or
 # `trigram` (of the training text) or an ARPA file. With neither, it is a loop over the training
@@ -106,6 +108,7 @@ recipe: connected
 # The recipe `auto`: see docs/recipes.md.
 # auto:
 #   # best: phones, combined with whole words as far as the lexicon and the examples allow.
+#   # Or one of words, phones and letters; letters use no lexicon.
 #   units: best
 #   # Speaker-independent models also train on copies at these speeds, and on one more with
 #   # synthetic noise and reverberation. [] makes no copies, with an encoder too: it is faster, and

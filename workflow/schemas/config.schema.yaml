@@ -78,6 +78,11 @@ properties:
     - type: string
     - type: 'null'
     default: null
+  extra_lexicon:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
   grammar:
     anyOf:
     - type: string
@@ -362,6 +367,7 @@ properties:
         - best
         - words
         - phones
+        - letters
         type: string
       speeds:
         default:

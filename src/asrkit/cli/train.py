@@ -27,8 +27,11 @@ class _Train(click.Command):
 @click.command(cls=_Train)
 @click.argument("corpus", required=False)
 @click.option("--recipe", type=click.Choice(get_args(Recipe)), help="Default: auto.")
+@click.option("--lexicon", metavar="FILE", help="Pronunciations. Default: whole words, or letters.")
 @click.option(
-    "--lexicon", metavar="FILE", help="Pronunciations. Default: each word is its own unit."
+    "--extra-lexicon",
+    metavar="FILE",
+    help="More pronunciations, such as corrected guesses. They win over the lexicon's.",
 )
 @click.option(
     "--grammar", metavar="FILE", help="An HTK grammar or SLF network. Default: a word loop."

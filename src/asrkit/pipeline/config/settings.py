@@ -78,7 +78,7 @@ class Decoding(Section):
 
 
 class Auto(Section):
-    units: Literal["best", "words", "phones"] = "best"
+    units: Literal["best", "words", "phones", "letters"] = "best"
     speeds: list[Annotated[float, Field(ge=0.5, le=2)]] = [0.9, 1.1]
     frames_per_state: Annotated[float, Field(ge=1)] = 3.0
     splice: Annotated[int, Field(ge=0, le=15)] = 4
@@ -89,6 +89,7 @@ class Auto(Section):
 class Settings(Section):
     corpus: CorpusSettings
     lexicon: str | None = None
+    extra_lexicon: str | None = None
     grammar: str | None = None
     lm: str | None = None
     lm_text: str | None = None
