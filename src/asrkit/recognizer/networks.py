@@ -21,10 +21,10 @@ _MOST_NAMED = 20
 def make_word_network(
     kind: str, source: Path | None, lexicon: Lexicon, text: Iterable[Sequence[str]] = ()
 ) -> WordNetwork:
-    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; or loop."""
-    if kind == "loop":
+    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; loop, or choice."""
+    if kind in ("loop", "choice"):
         # Of words that sound the same, the commonest comes first and is chosen.
-        return word_choice(list(lexicon), repeated=True)
+        return word_choice(list(lexicon), repeated=kind == "loop")
     if source and kind == "grammar":
         from asrkit.formats.htk.networks import read_network
 
