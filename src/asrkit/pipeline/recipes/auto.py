@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from asrkit.pipeline.intake.snapshot import COMMON_WORD_SHARE
 from asrkit.pipeline.jobs import Job
 from asrkit.pipeline.recipes.builder import AS_RECORDED, OPTIONAL_SILENCE, Builder, Copy, Step
 from asrkit.pipeline.recipes.choosing import (
@@ -17,7 +18,6 @@ from asrkit.pipeline.recipes.choosing import (
 from asrkit.pipeline.stages.options import DurationOptions, LdaOptions
 from asrkit.scoring.selection import Rule
 
-COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
 SECONDS_FOR_LDA = 1200  # with less, it seldom beats derivatives
 LEAST_SECONDS_FOR_LDA = 60  # with less, it cannot be estimated
 LARGE_SECONDS = 5400  # from here on, a second system costs more than it gains
@@ -178,7 +178,7 @@ def _phones(build: Builder) -> Step:
     return _settled(build, build.tie(monophones, monophones, "across_words"))
 
 
-_FAMILIES = {"words": _words, "phones": _phones, "given units": _given_units}
+_FAMILIES = {"words": _words, "phones": _phones, "letters": _phones, "given units": _given_units}
 
 
 def _projected(build: Builder, step: Step) -> Step:
