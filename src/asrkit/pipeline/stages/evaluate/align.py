@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label
 from asrkit.formats.htk.mlf import write_mlf
+from asrkit.lexicon.resolution import Piece
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate.audit import sayable
 from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.transcripts import read_transcripts
-from asrkit.recognizer.aligning import aligned_paths
-from asrkit.recognizer.long.cutting import Cutting
-from asrkit.recognizer.long.placing import Placer
+from asrkit.recognizer.aligning import BatchAligner
 from asrkit.recognizer.model_folder import load_model
-from asrkit.recognizer.results import Phone, Result, Word, timed_words
+from asrkit.recognizer.results import Phone, Word
 from asrkit.recognizer.vocabulary import speakable
 
 _NO_PATH = "the words do not fit the audio"
@@ -50,19 +49,14 @@ def chunk_accumulator(call: Call) -> ChunkAccumulator:
     }
     found = sayable(recognizer, folder, {word for words in others.values() for word in words})
     lexicon = found | speakable(recognizer.acoustic_model, transcripts.lexicon)
-    placer = Placer(recognizer.acoustic_model)
+    aligner = BatchAligner(recognizer)
 
     def accumulate(chunk: Chunk) -> PassStatistics:
         said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
-        known = [[word for word in words if word in lexicon] for words in said]
-        cut = Cutting(placer, chunk.read(), known, lexicon, chunk.timelines(front_end))
-        paths = aligned_paths(recognizer, cut.batch, cut.transcripts, lexicon)
-        results = [
-            Result(timed_words(path, timeline)) if path else None
-            for path, timeline in zip(paths, cut.timelines, strict=True)
-        ]
+        known = [[Piece(word, word) for word in words if word in lexicon] for words in said]
+        results = aligner.align(chunk.read(), known, lexicon, chunk.timelines(front_end))
         stats = PassStatistics()
-        for name, words, result in zip(chunk.ids, said, cut.joined(results), strict=True):
+        for name, words, result in zip(chunk.ids, said, results, strict=True):
             if unknown := [word for word in words if word not in lexicon]:
                 stats.rows[name] = f"the model cannot say {' '.join(unknown)}"
             elif result is None and words:
