@@ -72,7 +72,11 @@ def test_grammar(finished):
 
 
 def test_language_model(finished):
-    assert main_jobs(finished.train("--lm", "bigram")) == {"task/task", *CHOOSING}
+    assert main_jobs(finished.train("--lm", "bigram")) == {
+        "lm/language_model",
+        "task/task",
+        *CHOOSING,
+    }
 
 
 def test_penalty(finished):

@@ -30,6 +30,7 @@ OUTPUTS: dict[str, dict[str, str]] = {
     "realign": _LABELS,
     **dict.fromkeys(MODEL_STAGES, _MODEL),
     "accumulate": {"part": "part.npz"},
+    "language_model": {"model": "lm.arpa", "record": "lm.json"},
     "task": {"task": "task.npz"},
     "tune": {"scores": "dev.json", "hypotheses": "dev.mlf"},
     "decide": {"decision": "decision.json"},

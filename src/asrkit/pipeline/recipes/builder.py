@@ -16,12 +16,12 @@ from asrkit.pipeline.stages.options import (
     EncodeOptions,
     EncoderOptions,
     FeatureOptions,
+    LanguageModelOptions,
     Options,
     PartOptions,
     PassOptions,
     PrototypeOptions,
     SplitOptions,
-    TaskOptions,
     TieOptions,
 )
 
@@ -249,21 +249,20 @@ class Builder:
         return schedule or [parent]
 
     def tasks(self) -> list[Source]:
-        """A bigram is of the text that its lane trains on. Other tasks are the same in all."""
+        """An estimated n-gram is of the text that its lane trains on. Other tasks are shared."""
         tasks: list[Source] = []
         for lane in self.lanes:
             inputs: dict[str, Source] = {"description": self.files["task.json"]}
-            if source := self.files.get("copies/grammar") or self.files.get("copies/lm"):
+            if order := self.settings.lm_order:
+                inputs["source"] = self._language_model(order, lane)
+            elif source := self.files.get("copies/grammar") or self.files.get("copies/lm"):
                 inputs["source"] = source
-            if self.settings.lm == "bigram":
-                job = self.add(
-                    "task",
-                    "task",
-                    inputs | {"labels": self.labels},
-                    TaskOptions(lane.leave_out),
-                    lane=lane,
-                )
-            else:
-                job = self.add("task", "task", inputs)
-            tasks.append(job.output("task"))
+            tasks.append(self.add("task", "task", inputs, lane=lane).output("task"))
         return tasks
+
+    def _language_model(self, order: int, lane: Lane) -> Output:
+        files = {"description": "task.json", "dev": "dev.json", "text": "lm-text.txt"}
+        inputs: dict[str, Source] = {"labels": self.labels}
+        inputs |= {key: self.files[name] for key, name in files.items() if name in self.files}
+        options = LanguageModelOptions(order, lane.leave_out)
+        return self.add("language_model", "lm", inputs, options, lane=lane).output("model")

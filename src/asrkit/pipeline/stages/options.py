@@ -99,6 +99,12 @@ class PartOptions(Options):
 
 
 @dataclass(frozen=True)
+class LanguageModelOptions(Options):
+    order: int
+    leave_out: int | None  # the fold whose text it must not see
+
+
+@dataclass(frozen=True)
 class TaskOptions(Options):
     leave_out: int | None = None  # the fold whose text a bigram must not see
 
