@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from asrkit.corpus.rates import choose_rate
 from asrkit.corpus.recordings import Progress, Recording, RecordingCache
-from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance
+from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, Utterance, one_for_each_cause
 from asrkit.errors import Problem
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
@@ -48,14 +48,15 @@ def check_corpus(
     word_problems, word_warnings = check_vocabulary(wording, lexicon, grammar, sources)
     screened = screen_audio(utterances, recordings, wording.lexicon)
     rate = choose_rate(utterances, recordings, sample_rate)
+    leaked = _shared_audio(utterances, recordings, "test", {*TRAINING_SPLITS, "dev"})
     problems = [
         *corpus.problems,
-        *id_problems(utterances),
-        *_audio_problems(utterances, faults),
-        *_time_problems(utterances, recordings),
+        *one_for_each_cause(id_problems(utterances)),
+        *one_for_each_cause(_audio_problems(utterances, faults)),
+        *one_for_each_cause(_time_problems(utterances, recordings)),
         *screened.problems,
         *rate.problems,
-        *_shared_audio(utterances, recordings, "test", {*TRAINING_SPLITS, "dev"}),
+        *one_for_each_cause(leaked),
         *word_problems,
     ]
     if not corpus.problems:  # rows that could not be imported may be the training rows
@@ -64,10 +65,10 @@ def check_corpus(
         *screened.warnings,
         *corpus.warnings,
         *word_warnings,
-        *_empty_transcripts(utterances),
-        *_shared_audio(utterances, recordings, "dev", TRAINING_SPLITS),
+        *one_for_each_cause(_empty_transcripts(utterances)),
+        *one_for_each_cause(_shared_audio(utterances, recordings, "dev", TRAINING_SPLITS)),
         *rate.warnings,
-        *_recording_warnings(recordings),
+        *one_for_each_cause(_recording_warnings(recordings)),
     ]
     return Checked(problems, warnings, recordings, screened.kept, rate.rate, wording)
 

@@ -49,6 +49,7 @@ class Intake:
     rate: float
     copies: dict[str, bytes]  # of the lexicon, the grammar and the LM, as they were checked
     encoder: list[str]  # its name or folder, and a digest of a folder; or nothing
+    has_word_folders: bool
 
     @property
     def lexicon(self) -> Lexicon | None:
@@ -153,6 +154,7 @@ def _take_in(
         checked.rate,
         {name: content for name, content in copies.items() if name != "questions"},
         encoder,
+        corpus.has_word_folders,
     )
     if not fold:
         guesses, place = checked.wording.guesses, results / "corpus" / GUESSES

@@ -187,13 +187,14 @@ def _training(intake: Intake, lexicon: Lexicon, held: dict[str, int]) -> dict[st
 def _audio_shards(
     intake: Intake, rows: list[Utterance], shards: int
 ) -> dict[int, tuple[list, float]]:
-    """A row is group, id, path, start, end, digest and seconds. A group stays in one shard."""
+    """A row is group, id, path, start, end, channel, digest, seconds. A group has one shard."""
     seconds = list(map(intake.seconds, rows))
     audio: dict[int, list] = defaultdict(list)
     for u, group, duration in zip(rows, speaker_groups(rows, seconds), seconds, strict=True):
         shard = stable_hash(group or u.id) % shards
         digest = intake.recordings[u.audio].digest
-        audio[shard].append((group or "", u.id, u.audio, u.start, u.end, digest, duration))
+        part = u.audio, u.start, u.end, u.channel
+        audio[shard].append((group or "", u.id, *part, digest, duration))
     return {shard: (sorted(own), sum(row[-1] for row in own)) for shard, own in audio.items()}
 
 
@@ -221,7 +222,7 @@ def _task(
         elif settings.lm:
             kind, words = "arpa", words | set(intake.lm_words)
         else:
-            kind = "loop"
+            kind = "choice" if intake.has_word_folders else "loop"
         bare = unstressed if any_stress else tuple
         units = {SILENCE, *bare(tuple(units_of(chain.from_iterable(trained.values()))))}
         lexicon = {
