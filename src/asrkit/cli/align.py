@@ -1,8 +1,7 @@
 """`asrkit align`: the times of the words and phones of known transcripts."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,14 +12,13 @@ import click
 from asrkit.cli import model_options as shared
 from asrkit.cli.model_options import FILE, FORMATS, model_options
 from asrkit.corpus.settings import CorpusSettings
-from asrkit.corpus.utterances import Utterance, one_for_each_cause
+from asrkit.corpus.utterances import one_for_each_cause
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.parallel import available_cores
 from asrkit.progress import Progress
 
 if TYPE_CHECKING:
     from asrkit.recognizer.batches import Outcome
-    from asrkit.recognizer.engine import Engine
 
 
 @click.command()
@@ -45,6 +43,7 @@ def command(
 
     MODEL is the folder `final` of a run. CORPUS is a manifest or a folder.
     """
+    from asrkit.cli.transcripts import alignable
     from asrkit.corpus.loading import load_corpus
     from asrkit.pipeline.intake.checks import id_problems
     from asrkit.recognizer.aligning import Aligner
@@ -63,7 +62,7 @@ def command(
     for warning in loaded.warnings:
         print(f"warning: {warning}", file=sys.stderr)
 
-    utterances, unknown = _with_known_words(engine, loaded.utterances)
+    utterances, unknown = alignable(engine, loaded.utterances, output)
     outcomes = work_through(
         engine,
         partial(Aligner(engine).align, check=not no_check),
@@ -84,25 +83,6 @@ def command(
         raise InputError("holds no utterances", corpus)
     if failed:
         sys.exit(1)
-
-
-def _with_known_words(
-    engine: "Engine", utterances: Sequence[Utterance]
-) -> tuple[list[Utterance], list[Problem]]:
-    """Return the utterances that can be aligned, and a problem for each of the others."""
-    counts = Counter(word for u in utterances for word in u.words)
-    unknown = engine.unknown_words(list(counts))
-    known, problems = [], []
-    for u in utterances:
-        faults = [
-            f"the word {word} ({counts[word]:,} in all) {unknown[word]}"
-            for word in dict.fromkeys(u.words)
-            if word in unknown
-        ]
-        problems += [Problem(f"{u.id}: {fault}", u.source or u.audio, u.line) for fault in faults]
-        if not faults:
-            known.append(u)
-    return known, problems
 
 
 def _listing_suspects(
