@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.acoustic.model import AcousticModel
+from asrkit.corpus.roles import GARBAGE
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.dictionary import Lexicon
@@ -117,6 +118,8 @@ def disputed(forced: Hypothesis, free: Hypothesis) -> Iterator[Stretch]:
     joins = sorted({0} | ({word.end for word in forced} & {word.end for word in free}))
     parts = zip(pairwise(joins), _cut(forced, joins), _cut(free, joins), strict=True)
     for (start, end), own, looped in parts:
+        if any(word.name == GARBAGE for word in own):
+            continue  # it claims nothing about the sound
         if (written := own.printed) != (heard := looped.printed):
             lead = looped.score - own.score
             yield Stretch(start, end, written, heard, lead + WORD_COST * len(written))
