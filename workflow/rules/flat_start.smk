@@ -58,3 +58,35 @@ rule bootstrap:
         terms=BOOTSTRAP.terms,
     run:
         BOOTSTRAP.run(wildcards, input, output, log, threads)
+
+
+CUT = Stage(plan, "cut", "asrkit.pipeline.stages.train.cut", folder="{trial}pieces")
+
+
+rule cut:
+    """For long recordings only: short pieces of them, without the gaps in their transcripts."""
+    input:
+        system=CUT.input("system"),
+        labels=CUT.input("labels"),
+        features=CUT.input("features"),
+        values=CUT.input("values"),
+        parts=CUT.input("parts"),
+    output:
+        pieces=results("{trial}pieces/times.json"),
+        training=results("{trial}pieces/training.json"),
+        references=results("{trial}pieces/dev.json"),
+    log:
+        results("logs/{trial}pieces/cut.json"),
+    wildcard_constraints:
+        **CUT.wildcards,
+    group:
+        plan.group("training")
+    localrule: plan.is_scattered
+    threads: CUT.threads
+    resources:
+        mem_mb=CUT.mem_mb,
+        runtime=CUT.runtime,
+    params:
+        terms=CUT.terms,
+    run:
+        CUT.run(wildcards, input, output, log, threads)

@@ -16,6 +16,7 @@ import numpy as np
 from asrkit.acoustic.gmm.packing import pack_gaussians
 from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Batch, Frames
+from asrkit.features.front_end import FrontEnd
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.graph.states import Topologies, expand
 from asrkit.graph.word_expansion import expand_lexicon
@@ -30,7 +31,7 @@ from asrkit.search.viterbi import Viterbi
 # What the beam has over the edge lets the rough search look 2,500 words each way.
 ROUGH, ROUGH_BEAM = GapCosts(edge=450.0, word=0.06, stride=12, back=0.06), 600.0
 FINE, FINE_BEAM = GapCosts(edge=55.0, word=10.0, stride=1), 400.0
-NORMALISED_FRAMES = 1000  # a recording may change its voice or its room
+NORMALISED_FRAMES = 1000
 ANCHOR_WORDS = 4  # on each side of an anchor, which tell how sure it is
 ANCHOR_SPACING = 60  # words
 MOST_FINE_CELLS = 50_000_000  # words times frames; beyond it, the rough places stay
@@ -50,11 +51,7 @@ class Placer:
 
     def place(self, features: np.ndarray, words: Sequence[str], lexicon: Lexicon) -> Places:
         """`features` are those of one recording, before the model's front end."""
-        parts = np.linspace(
-            0, len(features), len(features) // NORMALISED_FRAMES + 2, dtype=np.int64
-        )
-        batch = Batch.of(Frames(features, parts), [None] * (len(parts) - 1))
-        values = self.acoustic_model.front_end.apply(batch).values
+        values = applied_in_parts(self.acoustic_model.front_end, features)
         expanded = expand_lexicon(self.acoustic_model.expansion, {w: lexicon[w] for w in {*words}})
         places = Places(np.full((len(words), 2), UNPLACED), np.ones(len(values), bool))
 
@@ -97,6 +94,13 @@ class Placer:
     @cached_property
     def _gaussians(self) -> Gaussians:
         return pack_gaussians(self._filled.models)
+
+
+def applied_in_parts(front_end: FrontEnd, features: np.ndarray) -> np.ndarray:
+    """Normalise a recording some seconds at a time, since its voice or its room may change."""
+    count = len(features) // NORMALISED_FRAMES + 1
+    starts = np.linspace(0, len(features), count + 1, dtype=np.int64)
+    return front_end.apply(Batch.of(Frames(features, starts), [None] * count)).values
 
 
 def _numbered(path: Hypothesis) -> Iterator[tuple[int, Span]]:

@@ -15,6 +15,7 @@ from asrkit.pipeline.stages.gathering import chunks_of
 from asrkit.pipeline.stages.options import PassOptions
 from asrkit.pipeline.stages.train.model_outputs import write_acoustic_model
 from asrkit.pipeline.stages.transcripts import read_transcripts
+from asrkit.recognizer.long.placing import applied_in_parts
 from asrkit.training.long_recordings import Ends, train_from_ends, with_quiet_silence
 
 MOST_RECORDINGS = 20
@@ -28,11 +29,9 @@ def run(call: Call[PassOptions]) -> str:
     )
     rows = transcripts.trained_on(call.settings.leave_out)
     every = (
-        Ends.of(rows[name].words, features)
+        Ends.of(rows[name].words, applied_in_parts(acoustic_model.front_end, features))
         for chunk in chunks_of(call, rows)
-        for name, features in zip(
-            chunk.ids, acoustic_model.front_end.apply(chunk.read()).split(), strict=True
-        )
+        for name, features in zip(chunk.ids, chunk.read().frames.split(), strict=True)
         if rows[name].words and len(features) >= FEWEST_FRAMES
     )
     recordings = nlargest(MOST_RECORDINGS, every, key=lambda each: each.frames)
