@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_128
@@ -13,7 +12,7 @@ from asrkit.features.augmentation import augmented
 from asrkit.features.batches import read_batch
 from asrkit.features.extraction import resample, speech_of_each
 from asrkit.features.pauses import Cuts
-from asrkit.formats.audio import Audio, read_audio
+from asrkit.formats.audio import Audio, read_part
 from asrkit.formats.files import read_json, replacing, write_json
 from asrkit.parallel import ordered_map
 from asrkit.pipeline.stages.archives import VALUE
@@ -27,8 +26,8 @@ BATCH_SECONDS = 130  # about 4 MB of samples at 16 kHz
 
 def read_copy(row: list, settings: FeatureOptions) -> Audio:
     """The audio of a row of a shard's list, at the copy's speed and the model's rate."""
-    _, name, path, start, end, *_ = row
-    audio, speed = read_audio(Path(path), start, end), settings.speed
+    _, name, path, start, end, channel, *_ = row
+    audio, speed = read_part(path, start, end, channel), settings.speed
     audio = resample(Audio(audio.samples, audio.rate * speed), settings.rate)
     return augmented(audio, stable_hash(f"{name} {speed}")) if settings.augmented else audio
 
