@@ -1,0 +1,153 @@
+"""Moving each boundary of a best path to its expected place under the boundary model.
+
+A recogniser's wide derivatives and many Gaussians blur where one phone ends, and its best path
+jumps by whole frames. Here the phones are given, the features are sharp, and all paths near the
+best one are weighed, so a boundary can lie anywhere between two frames.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.acoustic.questions import base_phone
+from asrkit.corpus.roles import PAUSE, SILENCE
+from asrkit.features.frames import Batch, Frames
+from asrkit.features.front_end import FrontEnd
+from asrkit.kernels.boundaries import Chain, occupy
+from asrkit.kernels.lanes import whole_blocks
+from asrkit.ragged import run_starts, take_runs
+from asrkit.recognizer.boundaries.model import BoundaryModel
+from asrkit.search.hypothesis import Hypothesis
+
+REACH_SECONDS = 0.08  # less than the quiet that stays beside a cut pause
+# Frames overlap and their values go together, so a second of them counts as this many values.
+_INDEPENDENT_VALUES = 400
+_MOST_OF_A_PHONE = 0.45  # that an offset may take from either end
+
+
+class Segmentation(NamedTuple):
+    """The phones of a batch, end to end."""
+
+    names: list[str]
+    edges: np.ndarray  # int64 (phones + 1,): the row of `features` at which each starts
+    fixed: np.ndarray  # bool, for each edge
+    features: np.ndarray  # float32, with the columns padded to whole lanes
+
+
+class States(NamedTuple):
+    """The states of a segmentation's phones, end to end."""
+
+    phone: np.ndarray  # for each phone, its number in the model
+    starts: np.ndarray  # for each phone, its first state here; and the number of states
+    pdf: np.ndarray  # for each state, its rows in the model
+    shift: np.ndarray
+    first: np.ndarray  # for each state, the window of frames that it may take
+    stop: np.ndarray
+
+
+def refined_frames(
+    model: BoundaryModel, front_end: FrontEnd, batch: Batch, paths: Sequence[Hypothesis]
+) -> list[dict[int, float]]:
+    """For each path, where the boundaries at its frames truly lie."""
+    segmentation = segment(front_end, batch, paths)
+    edges, starts = segmentation.edges, batch.frames.starts
+    states = lay_out(model, segmentation, front_end)
+    moved = expected_edges(model, segmentation, states, front_end)
+    lengths, offsets = np.diff(moved), model.offsets[states.phone[:-1], states.phone[1:]]
+    moved[1:-1] += offsets.clip(-_MOST_OF_A_PHONE * lengths[:-1], _MOST_OF_A_PHONE * lengths[1:])
+    start = starts[starts.searchsorted(edges, "right") - 1]
+    free = ~segmentation.fixed
+    old, new = (edges - start)[free].tolist(), (moved - start)[free].round(2).tolist()
+    bounds = pairwise(edges[free].searchsorted(starts).tolist())
+    return [dict(zip(old[first:last], new[first:last], strict=True)) for first, last in bounds]
+
+
+def segment(front_end: FrontEnd, batch: Batch, paths: Sequence[Hypothesis]) -> Segmentation:
+    """Silences in a row become one. An utterance with no path is one phone with no name."""
+    starts = batch.frames.starts
+    names: list[str] = []
+    edges: list[int] = []
+    for path, (start, stop) in zip(paths, pairwise(starts.tolist()), strict=True):
+        if not path and stop > start:
+            names.append("")
+            edges.append(start)
+        for word in path:
+            for unit in word.parts:
+                name = _phone(unit.name, word.name)
+                if unit.end > unit.start and not (unit.start and name == SILENCE == names[-1]):
+                    names.append(name)
+                    edges.append(start + unit.start)
+    rows = np.array([*edges, starts[-1]])
+    features = _sharp_features(front_end.normalised(batch), front_end.statics)
+    return Segmentation(names, rows, np.isin(rows, starts), features)
+
+
+@lru_cache(maxsize=1 << 16)
+def _phone(unit: str, word: str) -> str:
+    return SILENCE if unit == PAUSE else base_phone(unit, (word,))
+
+
+def _sharp_features(frames: Frames, statics: int) -> np.ndarray:
+    """The static features, and the difference between the two frames beside each."""
+    values = frames.values[:, :statics]
+    features = np.zeros((len(values), whole_blocks(2 * statics)), np.float32)
+    features[:, :statics] = values
+    np.subtract(values[2:], values[:-2], out=features[1:-1, statics : 2 * statics])
+    joins = frames.starts[(frames.starts > 0) & (frames.starts < len(values))]
+    features[joins, statics:] = features[joins - 1, statics:] = 0
+    return features
+
+
+def lay_out(model: BoundaryModel, segmentation: Segmentation, front_end: FrontEnd) -> States:
+    """A phone that has fewer frames than states takes only some of them, so its path still fits."""
+    names, edges, fixed, _ = segmentation
+    number, other = {name: index for index, name in enumerate(model.phones)}, len(model.phones)
+    phone = np.array([number.get(name, other) for name in names], np.int64)
+    counts = np.minimum(model.states[phone], np.diff(edges))
+    starts = run_starts(counts)
+    owner, state = take_runs(starts, np.arange(len(phone)))
+    place = (state - starts[owner] + 0.5) * (model.states[phone] / counts)[owner]
+    pdf = model.state_starts[phone][owner] + place.astype(np.int64)
+
+    shift, inner = np.full(len(pdf), len(model.shifts) - 1), np.arange(1, len(phone))
+    shift[starts[inner] - 1] = other + 1 + phone[inner]
+    shift[starts[inner]] = phone[inner - 1]
+
+    unknown = np.pad(phone == other, 1)
+    reach = front_end.settings.frames_in(REACH_SECONDS) * ~(fixed | unknown[:-1] | unknown[1:])
+    # Each state needs a frame, so its window starts and stops after that of the state before.
+    first = np.maximum.accumulate((edges - reach)[owner] - state) + state
+    stop = np.minimum.accumulate(((edges + reach)[owner + 1] - state)[::-1])[::-1] + state
+    return States(phone, starts, pdf, shift, first, stop)
+
+
+def expected_edges(
+    model: BoundaryModel, segmentation: Segmentation, states: States, front_end: FrontEnd
+) -> np.ndarray:
+    counts, _ = occupancy(model, segmentation.features, states, front_end, with_moments=False)
+    return np.append(0, counts.cumsum())[states.starts]
+
+
+def occupancy(
+    model: BoundaryModel,
+    features: np.ndarray,
+    states: States,
+    front_end: FrontEnd,
+    with_moments: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The expected frames in each state, and perhaps their sums and squares."""
+    count, dimensions, width = len(states.pdf), model.means.shape[1], features.shape[1]
+    weight = _INDEPENDENT_VALUES * front_end.settings.step_ms / 1000 / dimensions / 2
+    means, precisions = np.zeros((2, count, width), np.float32)
+    means[:, :dimensions] = model.means[states.pdf] + model.shifts[states.shift]
+    precisions[:, :dimensions] = (weight / model.variances)[states.pdf]
+    constants = (-weight * np.log(model.variances).sum(axis=1))[states.pdf]
+    stay = model.stay[states.pdf].astype(np.float64)
+    chain = Chain(states.first, states.stop, stay, means, precisions, constants)
+    cells = np.empty((states.stop - states.first).sum(), np.float32)
+    counts, moments = np.zeros(count), np.zeros((count * with_moments, 2, width))
+    occupy(chain, features, cells, np.zeros((2, count + 1)), counts, moments)
+    return counts, moments[:, :, :dimensions]
