@@ -28,6 +28,7 @@ OUTPUTS: dict[str, dict[str, str]] = {
     "encode": {"encoded": "values.i8"},
     "labels": _LABELS,
     "realign": _LABELS,
+    "cut": {"pieces": "times.json", "training": "training.json", "references": "dev.json"},
     **dict.fromkeys(MODEL_STAGES, _MODEL),
     "accumulate": {"part": "part.npz"},
     "language_model": {"model": "lm.arpa", "record": "lm.json"},

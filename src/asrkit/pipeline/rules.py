@@ -22,8 +22,8 @@ from asrkit.pipeline.jobs import CONTENTS, MODEL_STAGES, Job, Undecided
 from asrkit.pipeline.plan import Plan
 from asrkit.pipeline.stages.call import Call, logged
 
-# The folder of a variant, of a fold of an experiment, and of a lane; each may be absent.
-TRIAL = r"(?:variants/[^/]+/)?(?:folds/\d+/)?(?:fold\d+/|refit/)?"
+# The folder of a variant, of a fold of an experiment, and of a lane or a cut; each may be absent.
+TRIAL = r"(?:variants/[^/]+/)?(?:folds/\d+/)?(?:fold\d+/|refit/|cut\d/)?"
 _PATTERNS = {
     "trial": TRIAL,
     "model": TRIAL + r"(?:hmm\d+|prototypes(?:/\w+)?)",

@@ -11,9 +11,9 @@ from asrkit.pipeline.intake.importing import Import
 from asrkit.pipeline.intake.snapshot import Snapshot, Snapshots, file_places
 from asrkit.pipeline.jobs import JobGraph, Output
 from asrkit.pipeline.receipts.results_folder import ResultsFolder
-from asrkit.pipeline.recipes.builder import Builder
 from asrkit.pipeline.recipes.catalog import RECIPES
 from asrkit.pipeline.recipes.choosing import add_alignment
+from asrkit.pipeline.recipes.cutting import builder_for
 from asrkit.pipeline.recipes.experiments import Scored, add_comparison, trials
 from asrkit.pipeline.recipes.reporting import add_report
 
@@ -45,7 +45,7 @@ class Run:
         wanted = trials(self.settings)
         for folder, snapshot in self.snapshots.items():
             settings = wanted[folder].settings.model_copy(update={"scatter": self.settings.scatter})
-            build = Builder(graph, settings, snapshot, folder)
+            build = builder_for(graph, settings, snapshot, folder)
             summary = RECIPES[settings.recipe](build)
             scored[folder] = Scored(summary, build.files)
             if folder == ".":

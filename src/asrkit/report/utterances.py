@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asrkit.formats.audio import audio_info, read_audio
-from asrkit.formats.files import read_json
+from asrkit.pipeline.stages.audio_lists import read_audio_rows
 from asrkit.recognizer.results import Word
 from asrkit.report.axes import Axis, round_ticks
 from asrkit.report.evaluation import Evaluation
@@ -68,7 +68,7 @@ def worst_utterances(evaluation: Evaluation, audio_lists: Sequence[Path]) -> lis
 
 
 def _stretches(audio_lists: Sequence[Path], names: set[str]) -> dict[str, _Stretch]:
-    rows = (row for path in audio_lists for row in read_json(path))
+    rows = read_audio_rows(audio_lists)
     return {row[1]: _Stretch(*row[2:5]) for row in rows if row[1] in names}
 
 

@@ -27,7 +27,19 @@ from asrkit.pipeline.stages.options import (
 
 # The stages whose reading of the data can be spread over a job for each feature archive.
 SCATTERED = frozenset(
-    {"reestimate", "realign", "tie", "lda", "mllt", "adapt", "decode", "audit", "align", "project"}
+    {
+        "reestimate",
+        "realign",
+        "tie",
+        "lda",
+        "mllt",
+        "adapt",
+        "decode",
+        "audit",
+        "align",
+        "project",
+        "cut",
+    }
 )
 _READING_ENCODED = frozenset({"project", "fit_head", "tune", "decode"})  # if there is an encoder
 # A word expansion in which `sil` may stand before and after any word, and there is no `sp`.
@@ -72,10 +84,19 @@ class Step(NamedTuple):
 
 class Builder:
     def __init__(
-        self, graph: JobGraph, settings: Settings, snapshot: Snapshot, folder: str
+        self,
+        graph: JobGraph,
+        settings: Settings,
+        snapshot: Snapshot,
+        folder: str,
+        pieces: dict[str, Source] | None = None,
+        whole: "Builder | None" = None,
     ) -> None:
+        """Where recordings are cut, `pieces` replaces files, and `whole` reads them uncut."""
         self.graph, self.settings, self.snapshot, self.folder = graph, settings, snapshot, folder
-        self.files = {name: graph.files[digest] for name, digest in snapshot.digests.items()}
+        files = {name: graph.files[digest] for name, digest in snapshot.digests.items()}
+        self.files: dict[str, Source] = {**files, **(pieces or {})}
+        self.whole = whole or self
         self.has_dev = "dev.json" in self.files
         self.lanes = [Lane(folder, 0 if snapshot.folds else None)]
         self.lanes += [Lane(in_folder(folder, f"fold{k + 1}"), k) for k in range(1, snapshot.folds)]
@@ -166,9 +187,6 @@ class Builder:
     def prototypes(
         self, name: str, cmvn: Literal["none", "utterance"] = "none", **expansion: Any
     ) -> Step:
-        if self.snapshot.is_mostly_long:
-            # A few ends cannot train `sil`, so it also stands for the pauses between words.
-            expansion = {"pause": "sil", "pause_probability": 0.5} | expansion
         settings = PrototypeOptions(
             self.settings.features, self.snapshot.rate, cmvn, expansion,
             **self.settings.models.model_dump(),
@@ -206,10 +224,7 @@ class Builder:
                 job = self.add(stage, name, inputs, kind(**settings), lane=lane)
             systems.append(job.output("system"))
         systems += systems[:1] * (len(self.lanes) - len(systems))
-        made = parent._replace(name=name, systems=systems, scores=None)
-        if stage == "flat_start" and self.snapshot.is_mostly_long:
-            return self.step("bootstrap", made, refit=refit)
-        return made
+        return parent._replace(name=name, systems=systems, scores=None)
 
     def reading_settings(self, lane: Lane) -> dict[str, Any]:
         wanted = {"beams", "max_skipped", "variance_floor", "variance_prior_frames"}

@@ -153,21 +153,23 @@ def finish(build: Builder, combination: Combination) -> Job:
 
 def _audit(build: Builder, step: Step, model: Output) -> Output:
     """Adds the audit of every train and dev row. `step` has the counts that `model` lacks."""
-    inputs: dict[str, Source] = {"model": model, "main": step.systems[-1], "labels": build.labels}
+    whole = build.whole
+    inputs: dict[str, Source] = {"model": model, "main": step.systems[-1], "labels": whole.labels}
     if dev := build.archives("dev"):
         inputs["references"] = build.files["dev.json"]
     settings = AuditOptions(copies=len(step.copies))
-    archives = build.archives("train") + dev
+    archives = whole.archives("train") + dev
     return build.add("audit", "audit", inputs, settings, archives).output("doubts")
 
 
 def add_alignment(build: Builder, model: Source) -> Job:
     """Plans the alignment of the whole corpus, which is made only if it is asked for."""
-    names = [name for name in ("dev.json", "test.json") if name in build.files]
+    whole = build.whole
+    names = [name for name in ("dev.json", "test.json") if name in whole.files]
     inputs: dict[str, Source] = {
         "model": model,
-        "labels": build.labels,
-        "references": [build.files[name] for name in names],
+        "labels": whole.labels,
+        "references": [whole.files[name] for name in names],
     }
-    archives = [each for split in ("train", "dev", "test") for each in build.archives(split)]
+    archives = [each for split in ("train", "dev", "test") for each in whole.archives(split)]
     return build.add("align", ALIGNMENTS.folder, inputs, archives=archives)

@@ -18,7 +18,7 @@ class Trial(NamedTuple):
 
 class Scored(NamedTuple):
     summary: Job
-    files: Mapping[str, str]  # of its snapshot
+    files: Mapping[str, Source]  # of its snapshot
 
 
 def trials(settings: Settings) -> dict[str, Trial]:

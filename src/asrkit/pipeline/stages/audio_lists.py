@@ -1,4 +1,4 @@
-"""The lists of audio that jobs read. A row is group, id, path, start, end, digest and seconds."""
+"""The lists of audio that jobs read: rows of group, id, path, start, end, channel, digest, seconds."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -21,7 +21,7 @@ def read_audio_rows(paths: Iterable[Path]) -> list[list]:
     if pieces is None:
         return rows
     return [
-        [group, piece, path, (start or 0) + begins, (start or 0) + ends, digest, ends - begins]
-        for group, name, path, start, _, digest, _ in rows
+        [group, piece, path, (start or 0) + begins, (start or 0) + ends, *source, ends - begins]
+        for group, name, path, start, _, *source, _ in rows
         for piece, begins, ends in pieces.get(name, ())
     ]

@@ -93,6 +93,11 @@ class DurationOptions(Options):
 
 
 @dataclass(frozen=True)
+class CutOptions(Options):
+    held_back: float  # the share of the pieces that become dev data
+
+
+@dataclass(frozen=True)
 class PartOptions(Options):
     stage: str  # whose reading this is a part of
     whole: Options

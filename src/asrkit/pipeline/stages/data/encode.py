@@ -10,6 +10,7 @@ from asrkit.features.pauses import kept_times
 from asrkit.formats.files import read_json, replacing
 from asrkit.parallel import ordered_map
 from asrkit.pipeline.stages.archives import parsed_cuts
+from asrkit.pipeline.stages.audio_lists import read_audio_rows
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.data.features import BATCH_SECONDS, read_copy
 from asrkit.pipeline.stages.options import EncodeOptions
@@ -19,7 +20,7 @@ from asrkit.training.chunks import chunk_ranges
 
 def run(call: Call[EncodeOptions]) -> str:
     encoder, settings = read_encoder(call.input("encoder")), call.settings
-    rows, index = read_json(call.input("audio")), read_json(call.input("features"))
+    rows, index = read_audio_rows(call.inputs["audio"]), read_json(call.input("features"))
 
     def samples(row: int) -> np.ndarray:
         times = kept_times(parsed_cuts(index["cuts"][row]), index["frames"][row])

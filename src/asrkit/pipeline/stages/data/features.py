@@ -13,9 +13,10 @@ from asrkit.features.batches import read_batch
 from asrkit.features.extraction import resample, speech_of_each
 from asrkit.features.pauses import Cuts
 from asrkit.formats.audio import Audio, read_part
-from asrkit.formats.files import read_json, replacing, write_json
+from asrkit.formats.files import replacing, write_json
 from asrkit.parallel import ordered_map
 from asrkit.pipeline.stages.archives import VALUE
+from asrkit.pipeline.stages.audio_lists import read_audio_rows
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.options import FeatureOptions
 from asrkit.progress import Progress
@@ -34,7 +35,7 @@ def read_copy(row: list, settings: FeatureOptions) -> Audio:
 
 def run(call: Call[FeatureOptions]) -> str:
     settings = call.settings.features
-    rows, read = read_json(call.input("audio")), partial(read_copy, settings=call.settings)
+    rows, read = read_audio_rows(call.inputs["audio"]), partial(read_copy, settings=call.settings)
 
     def analyse(batch: range) -> list[tuple[np.ndarray, Cuts] | InputError]:
         own = rows[batch.start : batch.stop]
