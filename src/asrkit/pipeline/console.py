@@ -22,7 +22,7 @@ _TARGET_RULES = ("all", "all_features", "final_model", "model_file")
 
 def say_done(key: Key, said: str) -> None:
     stage, folder = key
-    say(f"{folder if folder != '.' else '':<23} {stage:<14}{said}")
+    say(f"{folder if folder != '.' else '':<23} {stage:<14} {said}")
 
 
 def show_briefly(rules: Collection[str]) -> None:
