@@ -18,7 +18,7 @@ class _Counts(NamedTuple):
     words: np.ndarray  # (n-grams, order)
     prefix: np.ndarray  # the index, in the order below, of all but the last word
     suffix: np.ndarray  # and of all but the first
-    count: np.ndarray
+    times: np.ndarray  # that it was seen
 
 
 def estimate_ngram(
@@ -49,7 +49,7 @@ def kneser_ney(words: tuple[str, ...], text: np.ndarray, order: int) -> NgramMod
     orders: list[Ngrams] = []
     probability = np.array([1 / (len(words) - 1)])
     for level, longer in zip(levels, [*levels[1:], None], strict=True):
-        count = level.count
+        count = level.times
         if longer:  # Below the top, an n-gram counts once for each word that comes before it.
             before = np.bincount(longer.suffix, minlength=len(count))
             count = np.where(level.words[:, 0] == START, count, before)
