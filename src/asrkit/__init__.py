@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from asrkit.recognizer.htk_models import load_htk_model as load_htk_model
     from asrkit.recognizer.model import Model as Model
     from asrkit.recognizer.model import load_model as load_model
+    from asrkit.recognizer.results import Alternative as Alternative
     from asrkit.recognizer.results import Phone as Phone
     from asrkit.recognizer.results import Result as Result
     from asrkit.recognizer.results import Word as Word
@@ -48,7 +49,7 @@ _MODULES = {
     "recognizer.htk_models": ["load_htk_model"],
     "recognizer.model": ["Model", "load_model"],
     "recognizer.stream": ["Stream"],
-    "recognizer.results": ["Phone", "Result", "Word"],
+    "recognizer.results": ["Alternative", "Phone", "Result", "Word"],
     "errors": ["InputError"],
     "features.settings": ["FeatureSettings"],
     "formats.htk.dictionary": ["Pronunciation"],

@@ -30,3 +30,10 @@ def distinct(*arrays: np.ndarray) -> np.ndarray:
     """Their values, sorted. `np.union1d` goes by a hash table, at ten times the cost."""
     values = np.sort(np.concatenate(arrays))
     return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+
+
+def best_rows(keys: Sequence[np.ndarray], scores: np.ndarray) -> np.ndarray:
+    """For each distinct row of the columns `keys`, in their order, the index of its best score."""
+    order = np.lexsort([-scores, *keys[::-1]])
+    differs = np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0)
+    return order[np.append(True, differs)[: len(order)]]

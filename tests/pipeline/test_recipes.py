@@ -19,7 +19,7 @@ from asrkit.formats.htk.lists import read_model_list
 from asrkit.formats.htk.mlf import read_mlf
 from asrkit.pipeline.config.reading import validate
 from asrkit.pipeline.runs import prepare_run
-from asrkit.recognizer.model_folder import load_decoding_network
+from asrkit.recognizer.decoding_network import load_decoding_network
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "model-format-1"
 

@@ -18,7 +18,7 @@ from asrkit.features.settings import FeatureSettings
 from asrkit.formats.htk.dictionary import Pronunciation
 from asrkit.formats.htk.grammar import read_grammar
 from asrkit.graph.networks import word_choice
-from asrkit.graph.sentences import SentenceChooser
+from asrkit.graph.sentences import NetworkChooser
 from asrkit.lm.ngram import estimate_bigram, ngram_network
 from asrkit.recognizer import recognizer
 from asrkit.recognizer.decoder import DecodingNetwork, Weights
@@ -125,5 +125,5 @@ def test_the_chooser_finds_the_best_of_all_sentences(seed):
         language = sum(logs.get((a, b), backoff[a] + logs[b,]) for a, b in pairwise(said))
         return 2 * math.log(10) * language + sum(score for _, score in options)
 
-    chosen = SentenceChooser(ngram_network(model, words), ()).choose(places, lm_weight=2)
+    chosen = NetworkChooser(ngram_network(model, words), ()).choose(places, lm_weight=2)
     assert total(chosen) == pytest.approx(max(map(total, product((0, 1), repeat=5))))

@@ -1,5 +1,6 @@
 """Checks of what a model folder holds. Kernels check no bounds, so all is checked before them."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import get_args
 
@@ -97,9 +98,9 @@ def network_is_sound(network: WordNetwork) -> bool:
     )
 
 
-def lexicon_fits(lexicon: Lexicon, network: WordNetwork) -> bool:
+def lexicon_fits(lexicon: Lexicon, words: Iterable[str]) -> bool:
     return (
-        lexicon.keys() >= set(network.vocabulary)
+        lexicon.keys() >= set(words)
         and all(lexicon.values())
         and all(
             are_names(units) and isinstance(output, str | None) and is_number(probability, 0)

@@ -19,11 +19,24 @@ def with_bypasses(room: np.ndarray, count: int, nodes: int, passable: np.ndarray
 class Layout:
     """Which arcs are loops, steps, jumps and links: see `kernels.search`."""
 
-    def __init__(self, arcs: np.ndarray, node_state: np.ndarray, labelled: np.ndarray) -> None:
-        """`labelled` tells of each non-emitting state."""
+    def __init__(
+        self,
+        arcs: np.ndarray,
+        node_state: np.ndarray,
+        labelled: np.ndarray,
+        regions: np.ndarray | None = None,
+    ) -> None:
+        """`labelled` tells of each non-emitting state. `regions` numbers a region for each place,
+        and only links lead from one region to another."""
         nodes = whole_blocks(len(node_state))
         self._arcs, self._inner_arc = arcs, np.full((nodes // LANES, 3, LANES), -1, np.int32)
-        links = layout.choose_inner_arcs(arcs, self._inner_arc)
+        crossing = np.zeros(0, np.int64)
+        if regions is not None:
+            differ = regions[arcs["source"]] != regions[arcs["target"]]
+            crossing = np.flatnonzero(differ & (arcs["use"] == layout.FREE))
+        arcs["use"][crossing] = layout.REPLACED
+        links = layout.choose_inner_arcs(arcs, self._inner_arc) + len(crossing)
+        arcs["use"][crossing] = layout.FREE
         self.forward = Graph(
             node_row=np.zeros(nodes, np.uint32),
             inner=aligned(self._inner_arc.shape, None),

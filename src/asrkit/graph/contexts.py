@@ -55,12 +55,16 @@ class _Neighbours:
 
 
 def across_words(
-    graph: UnitGraph, silence: str, models_of: Callable[[list[str]], np.ndarray] | None = None
+    graph: UnitGraph,
+    silence: str,
+    models_of: Callable[[list[str]], np.ndarray] | None = None,
+    keep_histories: bool = False,
 ) -> UnitGraph:
     """Rename each unit but `silence` and garbage to `left-unit+right`. Beyond the ends is silence.
 
     `models_of` tells which names share a model. With it, in a graph of one network, the copies
     of an arc that share a model become one, which makes a word loop several times smaller.
+    With `keep_histories`, paths from different left contexts stay apart until the unit has ended.
     """
     bases = [silence if unit == GARBAGE else base_phone(unit) for unit in graph.units]
     phones = [silence, *sorted({*bases} - {silence})]
@@ -109,14 +113,15 @@ def across_words(
     )
     if models_of is not None:
         model = np.append(models_of(names), 0)[unit]
-        expanded = _merge_copies(
-            expanded, np.unique(arc * (model.max() + 1) + model, return_inverse=True)[1]
-        )
+        kind = np.unique(arc * (model.max() + 1) + model, return_inverse=True)[1]
+        expanded = _merge_copies(expanded, kind, keep_histories)
     return without_needless_states(expanded)
 
 
-def _merge_copies(graph: UnitGraph, kind: np.ndarray) -> UnitGraph:
+def _merge_copies(graph: UnitGraph, kind: np.ndarray, keep_histories: bool) -> UnitGraph:
     """Units of one kind that share their source, or else their target, become one unit."""
+    if keep_histories:
+        return _share(graph, kind, np.full(len(kind), NO_OLABEL))[0]
     # A word's output label moves up to where its copies are still one, so that it is recorded once.
     olabels = graph.nonemitting_olabel
     graph = graph.without_olabels()

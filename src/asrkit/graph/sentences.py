@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cache
 
 from asrkit.formats.word_network import NULL, WordNetwork
+from asrkit.graph.automata import WordAutomaton
 from asrkit.ragged import group
 
 Option = tuple[Sequence[str], float]  # words, and their score
@@ -13,12 +14,7 @@ _END = ""  # the word that follows the network's last node
 
 
 class SentenceChooser:
-    def __init__(self, network: WordNetwork, silent: Container[str]) -> None:
-        """The `silent` words of the network may be passed unspoken."""
-        self._network = network
-        self._spoken = [None if word in silent else word for word in network.vocabulary]
-        self._order, self._starts = group(network.source, len(network.node_word))
-        self._onward, self._steps = cache(self._arcs_by_word), cache(self._steps_to)
+    _steps: Callable[[int, str], dict[int, float]]  # the nodes after a word, with their scores
 
     def choose(self, places: Sequence[Sequence[Option]], lm_weight: float) -> list[int] | None:
         """Which option to take at each place; None if the network allows no choice of them."""
@@ -51,6 +47,15 @@ class SentenceChooser:
                 if target not in moved or score + weight * cost > moved[target][0]:
                     moved[target] = score + weight * cost, past
         return moved
+
+
+class NetworkChooser(SentenceChooser):
+    def __init__(self, network: WordNetwork, silent: Container[str]) -> None:
+        """The `silent` words of the network may be passed unspoken."""
+        self._network = network
+        self._spoken = [None if word in silent else word for word in network.vocabulary]
+        self._order, self._starts = group(network.source, len(network.node_word))
+        self._onward, self._steps = cache(self._arcs_by_word), cache(self._steps_to)
 
     def _steps_to(self, node: int, word: str) -> dict[int, float]:
         """The nodes of `word` that can come next, each with its best log probability."""
@@ -86,3 +91,16 @@ class SentenceChooser:
         if node == network.end:
             onward[_END].append((NULL, 0.0))
         return onward
+
+
+class AutomatonChooser(SentenceChooser):
+    def __init__(self, automaton: WordAutomaton) -> None:
+        self._automaton, self._steps = automaton, self._steps_to
+        self._numbers = {word: number for number, word in enumerate(automaton.vocabulary)}
+
+    def _steps_to(self, node: int, word: str) -> dict[int, float]:
+        state = self._automaton.start if node == NULL else node
+        if word == _END:
+            return {NULL: float(self._automaton.states.end_score[state])}
+        score, state, _ = self._automaton.step(state, self._numbers[word])
+        return {state: score} if score > -math.inf else {}

@@ -86,6 +86,7 @@ class StateGraph:
     ends: np.ndarray  # (networks, 2): the first and last place of each
     layout: Layout
     transition_count: int
+    place_region: np.ndarray | None = None
 
     @property
     def nodes(self) -> int:
@@ -109,7 +110,13 @@ class StateGraph:
         return np.concatenate([np.full(self.nodes, NO_OLABEL), olabels])
 
 
-def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) -> StateGraph:  # noqa: B008
+def expand(
+    units: UnitGraph,
+    topologies: Topologies,
+    scales: Scales = Scales(),  # noqa: B008
+    regions: np.ndarray | None = None,
+) -> StateGraph:
+    """`regions` numbers one for each non-emitting state, which the units that lead to it share."""
     hmm, models = topologies.hmms_of(units.units)[units.unit], topologies.tables
     arcs = expansion.Units(
         units.source, units.target, hmm, units.costs, np.array(scales, np.float32)
@@ -136,6 +143,10 @@ def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) 
     node_state, room = np.empty(arc_node[-1], np.int64), np.empty(2 * most, ARC)
     count = expansion.write_arcs(models, arcs, kept, arc_node, place, node_state, room)
     bypassed = with_bypasses(room, count, nodes, ~fixed[nonemitting_states])
+    if regions is not None:
+        padding = np.zeros(nodes - len(node_state), regions.dtype)
+        of_nodes = regions[units.target].repeat(np.diff(arc_node))
+        regions = np.concatenate([of_nodes, padding, regions[nonemitting_states]])
     return StateGraph(
         units=units,
         arc_hmm=hmm,
@@ -143,8 +154,9 @@ def expand(units: UnitGraph, topologies: Topologies, scales: Scales = Scales()) 
         node_state=node_state,
         nonemitting_states=nonemitting_states,
         ends=np.column_stack([place[units.starts], place[units.finals]]),
-        layout=Layout(bypassed, node_state, labelled[nonemitting_states]),
+        layout=Layout(bypassed, node_state, labelled[nonemitting_states], regions),
         transition_count=topologies.transition_count,
+        place_region=regions,
     )
 
 

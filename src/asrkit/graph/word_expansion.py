@@ -11,6 +11,7 @@ from asrkit.corpus.roles import CONTEXT_FREE, SILENCE, is_silence, is_speech
 from asrkit.formats.htk.dictionary import Lexicon, Pronunciation
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.contexts import across_words, with_positions
+from asrkit.graph.lexical_tree import lexical_tree
 from asrkit.graph.networks import between, expand_transcripts
 from asrkit.graph.units import Pause, UnitGraph, expand_words
 from asrkit.lexicon.word_contexts import in_context
@@ -65,13 +66,27 @@ def network_graph(
     expanded: Lexicon,
     models_of: Callable[[list[str]], np.ndarray],
 ) -> UnitGraph:
-    # In a long pause the closing silence would beat `sp`, and what follows would be lost.
-    pause = _pause(expansion, longer=None if expansion.pause == SILENCE else SILENCE)
-    graph = expand_words(
-        with_boundaries(expansion, network, expanded), expanded, pause, penalise_silence=False
-    )
+    network = with_boundaries(expansion, network, expanded)
+    graph = expand_words(network, expanded, _decoding_pause(expansion), penalise_silence=False)
     return (
         across_words(graph, SILENCE, models_of) if expansion.contexts == "across_words" else graph
+    )
+
+
+def tree_graph(
+    expansion: WordExpansion,
+    words: Sequence[str],
+    expanded: Lexicon,
+    models_of: Callable[[list[str]], np.ndarray],
+) -> UnitGraph:
+    """The lexical tree of those of the words that `expanded` has, in the lexicon's order."""
+    wanted = set(words)
+    return lexical_tree(
+        {word: entries for word, entries in expanded.items() if word in wanted},
+        _decoding_pause(expansion),
+        None if _names_silence(words, expanded) else SILENCE,
+        expansion.optional_boundary,
+        models_of if expansion.contexts == "across_words" else None,
     )
 
 
@@ -79,9 +94,18 @@ def with_boundaries(
     expansion: WordExpansion, network: WordNetwork, expanded: Lexicon
 ) -> WordNetwork:
     """A grammar that speaks of silence is taken as it is; any other gets it at both ends."""
-    if any(is_silence(each) for word in network.vocabulary for each in expanded.get(word, ())):
+    if _names_silence(network.vocabulary, expanded):
         return network
     return between(network, BOUNDARY, expansion.optional_boundary)
+
+
+def _names_silence(words: Sequence[str], expanded: Lexicon) -> bool:
+    return any(is_silence(each) for word in words for each in expanded.get(word, ()))
+
+
+def _decoding_pause(expansion: WordExpansion) -> Pause | None:
+    """In a long pause the closing silence would beat `sp`, and what follows would be lost."""
+    return _pause(expansion, longer=None if expansion.pause == SILENCE else SILENCE)
 
 
 def _pause(expansion: WordExpansion, longer: str | None = None) -> Pause | None:

@@ -84,8 +84,9 @@ class Search(NamedTuple):
     tile: Tile
 
 
-def new_search(graph: Graph, scorer: Scorer) -> Search:
-    places, blocks = len(graph.link_start) - 1, len(graph.linked_lanes)
+def new_search(graph: Graph, scorer: Scorer, slots: int = 0) -> Search:
+    """With `slots`, scores lie in that many blocks, which `tree_search` hands out."""
+    places, blocks = slots * LANES or len(graph.link_start) - 1, slots or len(graph.linked_lanes)
     states = pdf_count(scorer)
     if graph.node_row.max(initial=0) >= states * LANES:
         raise ValueError(f"the graph has pdfs beyond the scorer's {states}")
@@ -95,10 +96,10 @@ def new_search(graph: Graph, scorer: Scorer) -> Search:
         history=aligned((places,), 0, np.int32),
         arriving=aligned((places,), DEAD),
         arriving_history=aligned((places,), 0, np.int32),
-        active=np.zeros(blocks + 1, np.uint32),
+        active=np.arange(blocks + 1, dtype=np.uint32),
         is_active=np.zeros(blocks, np.uint8),
         pending=np.zeros(len(graph.labelled) // 64 + 1, np.int64),
-        scored_lanes=np.zeros(blocks, np.int64),
+        scored_lanes=np.zeros(len(graph.linked_lanes), np.int64),
         state_tile=np.zeros(states, np.int64),
         state_scores=aligned((states, LANES)),
         tile=new_tile(scorer),
@@ -170,8 +171,12 @@ def take_frame(
     lane: int,
     beam: float,
     summing: bool,
+    slots: np.ndarray | None = None,
 ) -> None:
-    """Move every node's paths on by the frame in `row`, which falls in `lane` of its tile."""
+    """Move every node's paths on by the frame in `row`, which falls in `lane` of its tile.
+
+    `slots` tells which block of the graph each block of scores is a copy of, if they are copies.
+    """
     status = search.status[0]
     if lane == 0:
         fill_tile(search.tile, features, row)
@@ -179,8 +184,8 @@ def take_frame(
     dead = lanes.splat(DEAD)
     best, previous_best, kept = dead, status.best, 0
     for index in range(status.blocks):
-        block = search.active[index]
-        at = block * LANES
+        slot = search.active[index]
+        block, at = slot if slots is None else np.uint32(slots[slot].block), slot * LANES
         # score[j] = (sum over i of score[i] * a_ij) * b_j(frame)
         looped, stepped, jumped = within_block(graph, block, load(search.score, at))
         arrived = load(search.arriving, at)
@@ -194,7 +199,7 @@ def take_frame(
         else:
             history = load(search.history, at)
             of_near = lanes.where(stepped > looped, lanes.from_before(history), history)
-            of_jump = lanes.permuted(history, graph.jump_source, at)
+            of_jump = lanes.permuted(history, graph.jump_source, block * LANES)
             of_far = lanes.where(arrived > jumped, load(search.arriving_history, at), of_jump)
             store(search.history, at, lanes.where(far > near, of_far, of_near))
         new = new - previous_best
@@ -202,14 +207,16 @@ def take_frame(
         live = lanes.bits(alive)
         if live == 0:
             store(search.score, at, dead)
-            search.is_active[block] = 0
+            search.is_active[slot] = 0
             continue
         _score_lanes(graph, scorer, search, block, live)
-        emitted = lanes.gather(search.state_scores, lane, graph.node_row, at)
+        emitted = lanes.gather(search.state_scores, lane, graph.node_row, block * LANES)
         new = lanes.where(alive, new + emitted, dead)
         store(search.score, at, new)
         best = lanes.maximum(best, new)
-        search.active[kept] = block
+        if slots is not None:
+            search.active[index] = search.active[kept]
+        search.active[kept] = slot
         kept += 1
     status.blocks = kept
     status.time += 1

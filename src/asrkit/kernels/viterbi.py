@@ -20,6 +20,7 @@ from asrkit.kernels.search import (
     follow_links,
     take_frame,
 )
+from asrkit.kernels.tree_search import BACKPOINTERS_A_FRAME, Tree, follow_tree_links
 
 
 class Paths(NamedTuple):
@@ -75,6 +76,32 @@ def advance(
             if trace_nodes:
                 _trace_new_nodes(graph, search, backpointers, row % LANES)
         follow_links(graph, search, backpointers, start, beam, False)
+    return len(features)
+
+
+@kernel
+def advance_in_tree(
+    graph: Graph,
+    scorer: Scorer,
+    search: Search,
+    backpointers: np.ndarray,
+    features: np.ndarray,
+    start: int,
+    beam: float,
+    tree: Tree,
+) -> int:
+    """As `advance`, through a lexical tree."""
+    narrowed = beam
+    if start >= 0:
+        clear(search)
+    for row in range(-1 if start >= 0 else 0, len(features)):
+        if row >= 0:
+            if search.status[0].backpointers + BACKPOINTERS_A_FRAME > len(backpointers):
+                return row
+            take_frame(
+                graph, scorer, search, features, row, row % LANES, narrowed, False, tree.slots
+            )
+        narrowed = follow_tree_links(graph, tree, search, backpointers, start, beam)
     return len(features)
 
 
@@ -142,6 +169,12 @@ def _visit_histories(search: Search, new_index: np.ndarray, renumber: bool) -> N
                         history[node] = new_index[history[node]]
                     else:
                         new_index[history[node]] = 1
+
+
+@kernel
+def mark_live_backpointers(search: Search, marks: np.ndarray) -> None:
+    """Set `marks` (int32) to 1 for the last backpointer of each live path."""
+    _visit_histories(search, marks, False)
 
 
 @kernel

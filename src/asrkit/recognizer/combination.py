@@ -16,6 +16,7 @@ from asrkit.kernels.scorer import Scorer
 from asrkit.recognizer.decoder import Decoder, Weights
 from asrkit.recognizer.repeats import repeat_odds
 from asrkit.search.hypothesis import Hypothesis, Span
+from asrkit.search.lattice import Lattice
 
 # A small lead of the secondary system has this weight. Beyond the scale it counts less and less:
 # whole words that were seldom heard score wildly.
@@ -48,12 +49,21 @@ class _Place(NamedTuple):
         return slice(self.before and self.before.start, self.after and self.after.end)
 
 
-def decode_combined(decodings: Sequence[Decoding], confidences: bool) -> list[Hypothesis]:
-    """Decode with one system, or combine two. Times are the first one's."""
-    heard = [
-        decoder.recognise(frames, weights, confidences, scorer)
-        for decoder, weights, frames, scorer in decodings
-    ]
+def decode_combined(
+    decodings: Sequence[Decoding],
+    confidences: bool,
+    sentences: int = 0,
+    within: Sequence[Lattice | None] = (),
+) -> list[Hypothesis]:
+    """Decode with one system, or combine two. Times and lattices are the first one's.
+
+    `sentences` and `within` are as in `Decoder.recognise`.
+    """
+    heard: list[list[Hypothesis]] = []
+    for decoder, weights, frames, scorer in decodings:
+        wanted = 0 if heard else sentences
+        heard.append(decoder.recognise(frames, weights, confidences, scorer, wanted, within))
+        within = [path.lattice for path in heard[0]]
     paths = [next(filter(None, own), own[0]) for own in zip(*heard, strict=True)]
     disputed = {
         row: list(_places(one.spoken, other.spoken))
@@ -67,6 +77,8 @@ def decode_combined(decodings: Sequence[Decoding], confidences: bool) -> list[Hy
         if (places := _possible_repeats(path.spoken, decodings[-1].decoder.usual_frames))
     }
     _revise(paths, decodings[:1], doubled)
+    for path, first in zip(paths, heard[0], strict=True):
+        path.lattice = first.lattice
     if confidences:
         for path, *own in zip(paths, *heard, strict=True):
             if len(own) > 1 or path is not own[0]:

@@ -2,10 +2,9 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -13,16 +12,20 @@ from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Frames
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.model_set import ModelSet
-from asrkit.formats.word_network import WordNetwork
-from asrkit.graph.sentences import SentenceChooser
+from asrkit.graph.automata import WordAutomaton
+from asrkit.graph.lexical_tree import expand_tree
+from asrkit.graph.sentences import AutomatonChooser, NetworkChooser, SentenceChooser
 from asrkit.graph.states import Scales, StateGraph
 from asrkit.graph.units import OutputLabel, UnitGraph
-from asrkit.graph.word_expansion import expand_lexicon, network_graph, transcript_graph
+from asrkit.graph.word_expansion import expand_lexicon, network_graph, transcript_graph, tree_graph
 from asrkit.kernels.scorer import Scorer
+from asrkit.recognizer.decoding_network import DecodingNetwork, tree_key
 from asrkit.recognizer.forced import forced_paths, with_last_resort
 from asrkit.recognizer.repeats import usual_frames
 from asrkit.search.confidence import word_confidences
-from asrkit.search.hypothesis import Hypothesis
+from asrkit.search.hypothesis import Hypothesis, Weights
+from asrkit.search.lattice import Lattice
+from asrkit.search.lattice_decoder import LatticeDecoder
 from asrkit.search.paths import (
     Level,
     joined_paths,
@@ -35,19 +38,6 @@ from asrkit.search.viterbi import Viterbi
 from asrkit.training.statistics import Accumulator
 
 WORD_END_MARGIN = 0.5
-
-
-class DecodingNetwork(NamedTuple):
-    """What may be said: a word network, and the pronunciations of its words."""
-
-    network: WordNetwork
-    lexicon: Lexicon
-
-
-@dataclass(frozen=True)
-class Weights:
-    insertion_penalty: float = 0.0  # added to the log score for each word, as HVite's -p is
-    lm_weight: float = 1.0
 
 
 class Decoder:
@@ -63,10 +53,13 @@ class Decoder:
         )
         self.accumulator = Accumulator(acoustic_model.models)
         self.gaussians = self.accumulator.gaussians
-        self.lexicon = expand_lexicon(acoustic_model.expansion, decoding_network.lexicon)
         self._searcher: Searcher = self.accumulator  # it gains models for new contexts
         self._graphs: dict[Weights, StateGraph] = {}
-        self._lock, self._own = threading.Lock(), threading.local()
+        self._lock, self._own = threading.RLock(), threading.local()
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return expand_lexicon(self.acoustic_model.expansion, self.decoding_network.lexicon)
 
     def recognise(
         self,
@@ -74,8 +67,32 @@ class Decoder:
         weights: Weights,
         confidences: bool = False,
         scorer: Scorer | None = None,
+        sentences: int = 0,
+        within: Sequence[Lattice | None] = (),
     ) -> list[Hypothesis]:
-        """`scorer` replaces the acoustic model's Gaussians, and `frames` are what it takes."""
+        """`scorer` replaces the acoustic model's Gaussians, and `frames` are what it takes.
+
+        Hypotheses have lattices if the network is large, or if so many `sentences` are wanted.
+        A large network is searched only `within` the lattices of an earlier pass, if any.
+        """
+        lattices: list[Lattice | None] = []
+        if sentences or self.decoding_network.is_large:
+            within = within if self.decoding_network.is_large else ()
+            decode, beam = self.lattice_decoder.decode, self.beam_for(weights)
+            lattices = [
+                decode(features, weights, beam, sentences or 1, scorer, earlier)
+                for features, earlier in zip_longest(frames.split(), within)
+            ]
+        if self.decoding_network.is_large:
+            return [each.best(confidences) if each else Hypothesis() for each in lattices]
+        paths = self._best_paths(frames, weights, confidences, scorer)
+        for path, lattice in zip(paths, lattices, strict=False):
+            path.lattice = lattice
+        return paths
+
+    def _best_paths(
+        self, frames: Frames, weights: Weights, confidences: bool, scorer: Scorer | None
+    ) -> list[Hypothesis]:
         search = self.search(weights)
         search.use(scorer or self.gaussians)
         beam = self.beam_for(weights)
@@ -97,6 +114,8 @@ class Decoder:
 
     def beam_for(self, weights: Weights) -> float:
         """Wide enough that a path is not lost merely for starting a word."""
+        if self.decoding_network.is_large:  # the look-ahead spreads a word's cost over its units
+            return self.beam + abs(weights.insertion_penalty) / 2 + weights.lm_weight
         return self.beam + abs(weights.insertion_penalty) + 4 * (weights.lm_weight - 1)
 
     def search(self, weights: Weights) -> Viterbi:
@@ -108,6 +127,8 @@ class Decoder:
 
     def new_search(self, weights: Weights) -> Viterbi:
         """Make a search over the network that no other call will disturb."""
+        if self.decoding_network.is_large:
+            return self.lattice_decoder.new_search(weights)
         graph = self._graph(weights)
         return Viterbi(graph, self.gaussians, olabel_margin=WORD_END_MARGIN, keep_alternatives=True)
 
@@ -162,29 +183,53 @@ class Decoder:
 
     @cached_property
     def network(self) -> UnitGraph:
-        def models_of(names: list[str]) -> np.ndarray:
-            self._cover(names)
-            return np.array([self._searcher.models.names[name] for name in names])
-
-        units = network_graph(
-            self.acoustic_model.expansion, self.decoding_network.network, self.lexicon, models_of
-        )
+        network = self.decoding_network.network
+        if isinstance(network, WordAutomaton) or self.decoding_network.is_large:
+            return self._tree
+        units = network_graph(self.acoustic_model.expansion, network, self.lexicon, self._models_of)
         self._cover(units.units)
         return units
 
     @cached_property
+    def lattice_decoder(self) -> LatticeDecoder:
+        tree = expand_tree(self._tree, self._searcher.topologies)
+        return LatticeDecoder(tree, self.decoding_network.automaton, self.gaussians)
+
+    @cached_property
+    def _tree(self) -> UnitGraph:
+        trees, key = self.decoding_network.trees, tree_key(self.acoustic_model)
+        with self._lock:
+            if key not in trees:
+                expansion, words = (
+                    self.acoustic_model.expansion,
+                    self.decoding_network.network.vocabulary,
+                )
+                trees[key] = tree_graph(expansion, words, self.lexicon, self._models_of)
+            self._cover(trees[key].units)
+        return trees[key]
+
+    @cached_property
     def chooser(self) -> SentenceChooser:
+        network = self.decoding_network.network
+        if isinstance(network, WordAutomaton):
+            return AutomatonChooser(network)
         silent = {word for word, each in self.lexicon.items() if each[0].output == ""}
-        return SentenceChooser(self.decoding_network.network, silent)
+        return NetworkChooser(network, silent)
 
     @cached_property
     def usual_frames(self) -> dict[str, float]:
+        if self.acoustic_model.expansion.contexts == "across_words":
+            return {}
         return usual_frames(self.acoustic_model.models, self.lexicon)
 
     def network_models(self) -> ModelSet:
         """Return the model set, with a model for every context that the network has."""
         self._cover(self.network.units)
         return self._searcher.models
+
+    def _models_of(self, names: list[str]) -> np.ndarray:
+        self._cover(names)
+        return np.array([self._searcher.models.names[name] for name in names])
 
     def _cover(self, units: Sequence[str]) -> None:
         models = replace(self.acoustic_model, models=self._searcher.models).covering(units)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from asrkit.acoustic.encoder.speech import encode_speech
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Timeline
+from asrkit.recognizer.alternatives import sentences_wanted, with_alternatives
 from asrkit.recognizer.audio import Coded
 from asrkit.recognizer.recognizer import Recognizer
 from asrkit.recognizer.results import Result, timed_words
@@ -26,12 +27,17 @@ class Engine:
         self.recognizer, self.vocabulary = recognizer, vocabulary
         self.front_end = recognizer.acoustic_model.front_end
 
-    def recognise(self, utterances: Sequence[Speech]) -> list[Result]:
-        paths = self.recognizer.recognise(self.batch(utterances), confidences=True)
-        return [
-            Result(timed_words(path, self.timeline(speech)))
-            for speech, path in zip(utterances, paths, strict=True)
-        ]
+    def recognise(
+        self, utterances: Sequence[Speech], nbest: int = 0, lattice: bool = False
+    ) -> list[Result]:
+        sentences, results = sentences_wanted(nbest, lattice), []
+        paths = self.recognizer.recognise(self.batch(utterances), True, sentences)
+        for path, timeline in zip(paths, map(self.timeline, utterances), strict=True):
+            result = Result(timed_words(path, timeline))
+            if sentences:
+                result = with_alternatives(result, path.lattice, timeline, nbest, lattice)
+            results.append(result)
+        return results
 
     def refusals(self, transcripts: Sequence[Sequence[str]]) -> list[dict[str, str]]:
         """For each transcript, the words that cannot be aligned, each with the reason."""

@@ -45,16 +45,31 @@ class Model:
         """Those that it can recognise."""
         return sorted(spoken_words(self.engine.recognizer.decoding_network.lexicon))
 
-    def recognize(self, audio: AudioSource, rate: float | None = None) -> Result:
-        """The words of one utterance; none if it is silent or too short."""
-        return self.engine.recognise(self._speech([audio], rate))[0]
+    def recognize(
+        self,
+        audio: AudioSource,
+        rate: float | None = None,
+        *,
+        nbest: int = 0,
+        lattice: bool = False,
+    ) -> Result:
+        """The words of one utterance; none if it is silent or too short.
+
+        `nbest` asks for so many `alternatives`, and `lattice` for the text of a lattice file.
+        """
+        return self.engine.recognise(self._speech([audio], rate), nbest, lattice)[0]
 
     def recognize_speaker(
-        self, recordings: Sequence[AudioSource], rate: float | None = None
+        self,
+        recordings: Sequence[AudioSource],
+        rate: float | None = None,
+        *,
+        nbest: int = 0,
+        lattice: bool = False,
     ) -> list[Result]:
         """Several utterances of one speaker, to whom the model adapts if it can."""
         utterances = self._of_one_speaker(recordings, rate)
-        return self.engine.recognise(utterances) if utterances else []
+        return self.engine.recognise(utterances, nbest, lattice) if utterances else []
 
     def stream(self, rate: float) -> Stream:
         """Start an utterance whose audio arrives in chunks."""

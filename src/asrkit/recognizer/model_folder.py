@@ -4,7 +4,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from asrkit import __version__
-from asrkit.acoustic.consistency import lexicon_fits, network_is_sound
 from asrkit.acoustic.encoder.encoder_file import read_encoder, write_encoder
 from asrkit.acoustic.encoder.head import EncoderFrontEnd
 from asrkit.acoustic.encoder.network import Encoder
@@ -14,23 +13,17 @@ from asrkit.formats.arrays import (
     SMALLEST,
     damaged,
     is_number,
-    pack_json,
-    read_arrays,
-    unpack_json,
-    write_arrays,
 )
 from asrkit.formats.files import read_json, write_json, write_text
-from asrkit.formats.word_network import WordNetwork
-from asrkit.lexicon.lookup import lexicon_from_json
-from asrkit.recognizer.decoder import DecodingNetwork, Weights
+from asrkit.recognizer.decoding_network import load_decoding_network, save_decoding_network
 from asrkit.recognizer.recognizer import Member, Recognizer
+from asrkit.search.hypothesis import Weights
 
 FORMAT = 2
 DESCRIPTION = "model.json"
 LEXICON = "lexicon.txt"  # all the words that can be looked up; absent if training had no lexicon
 _ENCODER, _ALIGNER = "encoder.npz", "aligner.npz"
 _MEMBERS = ("", "partner-")  # how the names of their files start
-_NETWORK_ARRAYS = ("node_word", "source", "target", "log_probability")
 
 
 def save_model(folder: Path, recognizer: Recognizer) -> None:
@@ -111,24 +104,3 @@ def _members_agree(
             for m in members
         )
     )
-
-
-def save_decoding_network(path: Path, decoding_network: DecodingNetwork) -> None:
-    network = decoding_network.network
-    arrays = {name: getattr(network, name) for name in _NETWORK_ARRAYS}
-    words = [network.vocabulary, int(network.start), int(network.end), decoding_network.lexicon]
-    write_arrays(path, arrays | {"words": pack_json(words)})
-
-
-def load_decoding_network(path: Path) -> DecodingNetwork:
-    arrays = read_arrays(path)
-    try:
-        vocabulary, start, end, lexicon = unpack_json(arrays["words"])
-        parts = {name: arrays[name] for name in _NETWORK_ARRAYS}
-        network = WordNetwork(tuple(vocabulary), **parts, start=start, end=end)
-        decoding_network = DecodingNetwork(network, lexicon_from_json(lexicon))
-        if network_is_sound(network) and lexicon_fits(decoding_network.lexicon, network):
-            return decoding_network
-    except (KeyError, TypeError, ValueError, AttributeError):
-        pass
-    raise damaged(path)

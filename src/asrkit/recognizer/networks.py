@@ -3,25 +3,31 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from asrkit.acoustic.model import AcousticModel
 from asrkit.corpus.roles import is_speech
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
+from asrkit.graph.automata import WordAutomaton
 from asrkit.graph.networks import word_choice
 from asrkit.recognizer.decoder import DecodingNetwork, Weights
+from asrkit.recognizer.decoding_network import MOST_WORDS_IN_A_GRAPH
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.recognizer.tuning import starting_weights
 from asrkit.recognizer.vocabulary import Vocabulary, speakable
+
+if TYPE_CHECKING:
+    from asrkit.formats.arpa import NgramModel
 
 _MOST_NAMED = 20
 
 
 def make_word_network(
     kind: str, source: Path | None, lexicon: Lexicon, text: Iterable[Sequence[str]] = ()
-) -> WordNetwork:
-    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; loop, or choice."""
+) -> WordNetwork | WordAutomaton:
+    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; loop; or choice."""
     if kind in ("loop", "choice"):
         # Of words that sound the same, the commonest comes first and is chosen.
         return word_choice(list(lexicon), repeated=kind == "loop")
@@ -31,13 +37,24 @@ def make_word_network(
         return read_network(source)
     from asrkit.formats.arpa import read_arpa
     from asrkit.lm.class_bigram import MOST_WORDS, estimate_class_bigram
-    from asrkit.lm.ngram import estimate_bigram, ngram_network
+    from asrkit.lm.ngram import estimate_bigram
 
     if source:
-        return ngram_network(read_arpa(source), lexicon)
+        return _language_model(read_arpa(source), lexicon)
     known = ([word for word in words if word in lexicon] for words in text)
     estimate = estimate_class_bigram if len(lexicon) <= MOST_WORDS else estimate_bigram
-    return ngram_network(estimate(known, list(lexicon)), lexicon)
+    return _language_model(estimate(known, list(lexicon)), lexicon)
+
+
+def _language_model(model: "NgramModel", lexicon: Lexicon) -> WordNetwork | WordAutomaton:
+    """Only a small bigram is spelt out as a network, whose back-off is an arc like any other."""
+    from asrkit.lm.ngram import SENTENCE_ENDS, SENTENCE_STARTS, ngram_network
+    from asrkit.lm.states import ngram_states
+
+    if len(lexicon) <= MOST_WORDS_IN_A_GRAPH and len(model.orders) <= 2:
+        return ngram_network(model, lexicon)
+    words = tuple(word for word in lexicon if word not in SENTENCE_STARTS + SENTENCE_ENDS)
+    return WordAutomaton(words, *ngram_states(model, words))
 
 
 def spoken_words(lexicon: Lexicon) -> Lexicon:
@@ -82,7 +99,7 @@ def decoding_network_for(
             acoustic_model, vocabulary, make_word_network("grammar", grammar, {}), grammar
         ), []
     from asrkit.formats.arpa import read_arpa
-    from asrkit.lm.ngram import UNKNOWN_WORDS, ngram_network
+    from asrkit.lm.ngram import UNKNOWN_WORDS
 
     model = read_arpa(lm) if lm else None
     words = [w for w in (model.vocabulary if model else vocabulary.given) if w not in UNKNOWN_WORDS]
@@ -91,7 +108,7 @@ def decoding_network_for(
     if not (spoken := spoken_words(usable)):
         _refuse(acoustic_model, vocabulary, left_out[:_MOST_NAMED], lm)
         raise InputError("there are no words to recognise; add some", lm)
-    network = ngram_network(model, spoken) if model else make_word_network("loop", None, spoken)
+    network = _language_model(model, spoken) if model else make_word_network("loop", None, spoken)
     message = (
         f"the model lacks a pronunciation or a unit for {_some(left_out)}, and leaves them out"
     )
@@ -101,7 +118,10 @@ def decoding_network_for(
 
 
 def _looked_up(
-    acoustic_model: AcousticModel, vocabulary: Vocabulary, network: WordNetwork, source: Path | None
+    acoustic_model: AcousticModel,
+    vocabulary: Vocabulary,
+    network: WordNetwork | WordAutomaton,
+    source: Path | None,
 ) -> DecodingNetwork:
     lexicon = vocabulary.look_up(network.vocabulary)
     if len(usable := speakable(acoustic_model, lexicon)) < len(network.vocabulary):

@@ -1,8 +1,8 @@
 """Recognition and alignment with a finished model, which adapts to speakers where it can."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,14 @@ import numpy as np
 from asrkit.acoustic.encoder.network import Encoder
 from asrkit.acoustic.model import AcousticModel
 from asrkit.features.frames import Batch
+from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.networks import with_words
 from asrkit.recognizer.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
 from asrkit.recognizer.combination import Decoding, decode_combined
 from asrkit.recognizer.decoder import Decoder, DecodingNetwork, Weights
 from asrkit.recognizer.vocabulary import speakable
 from asrkit.search.hypothesis import Hypothesis
+from asrkit.search.lattice import Lattice
 
 MOST_ROUNDS = 4  # of adapting and decoding again: first the features, then the means
 FOLDS = 4  # of a speaker's utterances, each heard with means from the others
@@ -62,44 +64,58 @@ class Recognizer:
     def decoder(self) -> Decoder:
         return self._decoders[0]
 
-    def recognise(self, batch: Batch, confidences: bool = False) -> list[Hypothesis]:
+    def compile(self) -> None:
+        """Put the lexical trees of a large network into it, so that they are saved with it."""
+        if self.decoding_network.is_large:
+            for decoder in (*self._decoders, *self.adapted_decoders):
+                decoder.network_models()
+
+    def recognise(
+        self, batch: Batch, confidences: bool = False, sentences: int = 0
+    ) -> list[Hypothesis]:
+        """With `sentences`, each hypothesis has a lattice, with so many in it if that can be."""
+        decode = partial(decode_combined, confidences=confidences, sentences=sentences)
         decodings = [
             Decoding(decoder, member.weights, decoder.acoustic_model.front_end.apply(batch))
             for decoder, member in zip(self._decoders, self.members, strict=True)
         ]
-        paths = decode_combined(decodings, confidences)
+        paths = decode(decodings)
         for group in adaptable(batch) if self.adapted_decoders else ():
             part, rows = batch.groups(np.array([group]))
-            overlay(paths, rows, self._decode_adapted(part, [paths[r] for r in rows], confidences))
+            overlay(paths, rows, self._decode_adapted(part, [paths[r] for r in rows], decode))
         return paths
 
     def _decode_adapted(
-        self, batch: Batch, paths: list[Hypothesis], confidences: bool
+        self, batch: Batch, paths: list[Hypothesis], decode: Callable[..., list[Hypothesis]]
     ) -> list[Hypothesis]:
         """Adapt to the one speaker of `batch`, and decode again."""
         adaptations = [Adaptation(decoder, batch) for decoder in self.adapted_decoders]
         adapting = [(each, m.weights) for each, m in zip(adaptations, self.members, strict=True)]
 
-        def with_fitted_features(heard: Sentences) -> list[Hypothesis]:
+        def with_fitted_features(heard: list[Hypothesis]) -> list[Hypothesis]:
             decodings = [
-                Decoding(each.decoder, weights, each.fit(heard)) for each, weights in adapting
+                Decoding(each.decoder, weights, each.fit(_transcripts(heard)))
+                for each, weights in adapting
             ]
-            return decode_combined(decodings, confidences)
+            # The lattices of the unadapted pass lack too much to confine this one.
+            return decode(decodings, within=() if heard is paths else _lattices(heard))
 
-        def with_fitted_means(heard: Sentences) -> list[Hypothesis]:
-            found, folds = list(paths), _dealt_out(heard)
-            fitted = [each.fitted_to_others(heard, folds) for each in adaptations]
+        def with_fitted_means(heard: list[Hypothesis]) -> list[Hypothesis]:
+            found, folds = list(heard), _dealt_out(said := _transcripts(heard))
+            fitted = [each.fitted_to_others(said, folds) for each in adaptations]
             for rows in folds:
                 decodings = [
                     Decoding(each.decoder, weights, each.frames.take(rows), next(gaussians))
                     for (each, weights), gaussians in zip(adapting, fitted, strict=True)
                 ]
-                overlay(found, rows, decode_combined(decodings, confidences))
+                overlay(found, rows, decode(decodings, within=_lattices(heard[r] for r in rows)))
             return found
 
-        paths = _until_settled(with_fitted_features, paths)
+        # Among many sentences some word always changes, and the later rounds gain nothing.
+        rounds = (2, 1) if self.decoding_network.is_large else (MOST_ROUNDS, MOST_ROUNDS)
+        adapted = _until_settled(with_fitted_features, paths, rounds[0])
         says_enough = len(paths) > 1 and len(batch.frames.values) >= LEAST_FRAMES_FOR_MEANS
-        return _until_settled(with_fitted_means, paths) if says_enough else paths
+        return _until_settled(with_fitted_means, adapted, rounds[1]) if says_enough else adapted
 
     @cached_property
     def _decoders(self) -> list[Decoder]:
@@ -114,18 +130,17 @@ class Recognizer:
         decoding_network = self.decoding_network
         if acoustic_model.expansion.whole_words:
             lexicon = speakable(acoustic_model, decoding_network.lexicon)
-            decoding_network = DecodingNetwork(
-                with_words(decoding_network.network, lexicon), lexicon
-            )
+            if isinstance(network := decoding_network.network, WordNetwork):
+                network = with_words(network, lexicon)
+            decoding_network = DecodingNetwork(network, lexicon, decoding_network.trees)
         return Decoder(acoustic_model, decoding_network, self.beam)
 
 
 def _until_settled(
-    hear: Callable[[Sentences], list[Hypothesis]], paths: list[Hypothesis]
+    hear: Callable[[list[Hypothesis]], list[Hypothesis]], paths: list[Hypothesis], rounds: int
 ) -> list[Hypothesis]:
-    for _ in range(MOST_ROUNDS):
-        heard = _transcripts(paths)
-        paths = hear(heard)
+    for _ in range(rounds):
+        heard, paths = _transcripts(paths), hear(paths)
         if _transcripts(paths) == heard:
             break
     return paths
@@ -139,6 +154,10 @@ def _dealt_out(heard: Sentences) -> list[list[int]]:
 
 def _transcripts(paths: list[Hypothesis]) -> Sentences:
     return [path.transcript for path in paths]
+
+
+def _lattices(paths: Iterable[Hypothesis]) -> list[Lattice | None]:
+    return [path.lattice for path in paths]
 
 
 def overlay(paths: list[Hypothesis], rows: list[int], better: list[Hypothesis]) -> None:

@@ -1,7 +1,7 @@
 """A hypothesis in true time, as users see it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from asrkit.acoustic.questions import written_phone
 from asrkit.features.pauses import Timeline
@@ -27,11 +27,22 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Alternative:
+    text: str
+    score: float  # the acoustic score, the weighted language score and the insertion penalties
+    acoustic: float  # log-likelihood
+    language: float  # natural log of the probability, unweighted
+    words: list[Word]
+
+
+@dataclass(frozen=True)
 class Result:
     """The words of one utterance, without its silences."""
 
     words: list[Word]
     doubt: str | None = None  # of an alignment: why its transcript looks wrong
+    alternatives: tuple[Alternative, ...] = ()  # if they were asked for; the first has `words`
+    lattice: str | None = field(default=None, repr=False)  # if it was asked for, in HTK's SLF
 
     @property
     def text(self) -> str:

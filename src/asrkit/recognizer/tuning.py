@@ -1,12 +1,15 @@
 """Choosing the insertion penalty and the language model's weight by their errors on dev data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from asrkit.formats.word_network import WordNetwork
-from asrkit.recognizer.decoder import Weights
+from asrkit.graph.automata import WordAutomaton
+from asrkit.recognizer.decoding_network import MOST_WORDS_IN_A_GRAPH
+from asrkit.search.hypothesis import Weights
 
 PENALTIES = (40.0, 20.0, 0.0, -20.0, -40.0, -60.0, -80.0, -100.0, -130.0, -160.0)
 LM_WEIGHTS = (1.0, 4.0, 8.0, 12.0, 16.0, 20.0, 25.0, 30.0, 40.0)
@@ -18,13 +21,13 @@ _GRIDS = {"lm_weight": LM_WEIGHTS, "insertion_penalty": PENALTIES}
 
 
 def starting_weights(
-    network: WordNetwork,
+    network: WordNetwork | WordAutomaton,
     insertion_penalty: float | None,
     lm_weight: float | None,
     encoded: bool = False,
 ) -> tuple[Weights, list[str]]:
     """Return the weights that serve with no dev data, and which of them are worth tuning."""
-    if network.log_probability.any():
+    if isinstance(network, WordAutomaton) or network.log_probability.any():
         start, free = (
             ENCODED_WITH_LM if encoded else UNTUNED_WITH_LM,
             ["lm_weight", "insertion_penalty"],
@@ -36,6 +39,18 @@ def starting_weights(
     given = {"insertion_penalty": insertion_penalty, "lm_weight": lm_weight}
     fixed = {name: value for name, value in given.items() if value is not None}
     return replace(start, **fixed), [name for name in free if name not in fixed]
+
+
+def has_memorised(automaton: WordAutomaton, sentences: Iterable[Sequence[str]]) -> bool:
+    """Whether the model was made from these very sentences, which would then overrate it."""
+    numbers, backed_off = {word: n for n, word in enumerate(automaton.vocabulary)}, []
+    for words in islice(sentences, 200):
+        state = automaton.start
+        for number in (numbers[word] for word in words if word in numbers):
+            _, state, is_unlisted = automaton.step(state, number)
+            backed_off.append(is_unlisted)
+    is_open = len(numbers) > MOST_WORDS_IN_A_GRAPH  # a few words soon come in every order
+    return is_open and sum(backed_off) < 0.05 * len(backed_off)
 
 
 def tune_weights(

@@ -2,6 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from asrkit.search.lattice import Lattice
+
+
+@dataclass(frozen=True)
+class Weights:
+    insertion_penalty: float = 0.0  # added to the log score for each word, as HVite's -p is
+    lm_weight: float = 1.0
 
 
 @dataclass(slots=True)
@@ -20,7 +30,7 @@ class Span:
 class Hypothesis(tuple[Span, ...]):
     """The words and silences of a best path, in order. It is empty if no path fits."""
 
-    __slots__ = ()
+    lattice: "Lattice | None" = None  # of the search that found it, if that made one
 
     @property
     def spoken(self) -> list[Span]:

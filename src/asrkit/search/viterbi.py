@@ -28,6 +28,7 @@ class Viterbi:
         trace_nodes: bool = False,
         olabel_margin: float = 0.0,
         keep_alternatives: bool = False,
+        slots: int = 0,
     ) -> None:
         """Where a word ends, the beam is narrower by the share `olabel_margin`.
 
@@ -35,12 +36,13 @@ class Viterbi:
         """
         self.graph, self.scorer, self.trace_nodes = graph, scorer, trace_nodes
         self._search, self._keep_alternatives = (
-            new_search(graph.layout.forward, scorer),
+            new_search(graph.layout.forward, scorer, slots),
             keep_alternatives,
         )
         self._search.status["olabel_margin"] = olabel_margin
         self._backpointers, self._indices = np.empty(0, BACKPOINTER), np.empty(0, np.int32)
         self._start, self._final, self._beam = -1, -1, 0.0
+        self._room = graph.places  # for the backpointers of one frame
 
     def use(self, scorer: Scorer) -> None:
         """Score the utterances that follow with another scorer of the same pdfs."""
@@ -102,11 +104,7 @@ class Viterbi:
     def advance(self, features: np.ndarray) -> None:
         check_frames(self.scorer, features)
         while True:
-            consumed = kernels.advance(
-                self.graph.layout.forward, self.scorer, self._search, self._backpointers,
-                features, self._start, self._beam, self.trace_nodes,
-            )  # fmt: skip
-            self._start = -1
+            consumed, self._start = self._consume(features), -1
             if consumed == len(features):
                 return
             features = features[consumed:]
@@ -123,21 +121,28 @@ class Viterbi:
         """The backpointers of the best path and of its alternatives."""
         return self._backpointers[: self._search.status["backpointers"][0]]
 
+    def _consume(self, features: np.ndarray) -> int:
+        return kernels.advance(
+            self.graph.layout.forward, self.scorer, self._search, self._backpointers, features,
+            self._start, self._beam, self.trace_nodes,
+        )  # fmt: skip
+
+    def _worth_keeping(self, backpointers: np.ndarray) -> np.ndarray | bool:
+        return self._keep_alternatives and _are_near_best(backpointers)
+
     def _collect(self) -> None:
         backpointers = self.backpointers
-        self._indices[: len(backpointers)] = self._keep_alternatives and _are_near_best(
-            backpointers
-        )
+        self._indices[: len(backpointers)] = self._worth_keeping(backpointers)
         kernels.drop_dead_backpointers(self._search, self._backpointers, self._indices)
         kept = self.backpointers
-        if 2 * len(kept) > len(self._backpointers) - self.graph.places:
+        if 2 * len(kept) > len(self._backpointers) - self._room:
             self._make_room(2 * len(self._backpointers))
             self._backpointers[: len(kept)] = kept
 
     def _make_room(self, backpointers: int) -> None:
-        if (size := backpointers + 2 * self.graph.places) > len(self._backpointers):
+        if (size := backpointers + 2 * self._room) > len(self._backpointers):
             self._backpointers, self._indices = (
-                np.empty(size, BACKPOINTER),
+                np.empty(size, self._backpointers.dtype),
                 np.empty(size, np.int32),
             )
 

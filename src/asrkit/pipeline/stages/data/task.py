@@ -6,7 +6,7 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.options import TaskOptions
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.recognizer.decoder import DecodingNetwork
-from asrkit.recognizer.model_folder import save_decoding_network
+from asrkit.recognizer.decoding_network import save_decoding_network
 from asrkit.recognizer.networks import make_word_network
 
 

@@ -9,21 +9,25 @@ from asrkit.formats.files import file_sha256, write_text
 from asrkit.formats.folders import replacing_folder
 from asrkit.formats.htk.dictionary import Lexicon, write_dictionary
 from asrkit.formats.htk.slf import write_slf
+from asrkit.graph.automata import WordAutomaton, automaton_network
 from asrkit.graph.word_expansion import BOUNDARY, with_boundaries
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate.members import assemble
 from asrkit.pipeline.stages.options import DecodingOptions
 from asrkit.pipeline.stages.train.model_outputs import write_for_htk
-from asrkit.recognizer.model_folder import LEXICON, load_decoding_network, save_model
+from asrkit.recognizer.decoding_network import load_decoding_network
+from asrkit.recognizer.model_folder import LEXICON, save_model
 from asrkit.recognizer.recognizer import Recognizer
 
 _HTK_BOUNDARY = "!SILENCE"
+_MOST_NGRAMS_FOR_HTK = 2_000_000
 
 
 def run(call: Call[DecodingOptions]) -> str:
     recognizer = assemble(call, load_decoding_network(call.input("task")))
     target = call.outputs["checksums"].with_name("final")
     with replacing_folder(target) as folder:
+        recognizer.compile()
         save_model(folder, recognizer)
         if "lexicon" in call.inputs:
             shutil.copyfile(call.input("lexicon"), folder / LEXICON)
@@ -42,9 +46,13 @@ def _export(folder: Path, recognizer: Recognizer) -> None:
     )
     write_for_htk(folder / "hmmdefs", folder / "hmmlist", decoder.network_models())
     write_text(folder / "features.cfg", format_htk_config(settings))
-    if expansion.contexts == "across_words":
+    network = decoder.decoding_network.network
+    is_huge = isinstance(network, WordAutomaton) and len(network.states.word) > _MOST_NGRAMS_FOR_HTK
+    if expansion.contexts == "across_words" or is_huge:
         return
-    network = with_boundaries(expansion, decoder.decoding_network.network, decoder.lexicon)
+    if isinstance(network, WordAutomaton):
+        network = automaton_network(network)
+    network = with_boundaries(expansion, network, decoder.lexicon)
     names = tuple(word or _HTK_BOUNDARY for word in network.vocabulary)
     write_slf(folder / "net.slf", replace(network, vocabulary=names))
     pauses: list[tuple[str, ...]] = [(expansion.pause,)] if expansion.pause else []

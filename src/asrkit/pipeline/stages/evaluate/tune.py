@@ -6,6 +6,7 @@ from functools import cache
 
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.htk.mlf import write_mlf
+from asrkit.graph.automata import WordAutomaton
 from asrkit.parallel import ordered_map
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
@@ -15,10 +16,10 @@ from asrkit.pipeline.stages.gathering import chunks_of
 from asrkit.pipeline.stages.options import TuneOptions
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.recognizer.decoder import Weights
-from asrkit.recognizer.model_folder import load_decoding_network
+from asrkit.recognizer.decoding_network import load_decoding_network
 from asrkit.recognizer.recognizer import Recognizer
 from asrkit.recognizer.results import as_labels, timed_words
-from asrkit.recognizer.tuning import starting_weights, tune_weights
+from asrkit.recognizer.tuning import has_memorised, starting_weights, tune_weights
 from asrkit.scoring.scores import Scores
 from asrkit.search.hypothesis import Hypothesis
 
@@ -39,6 +40,9 @@ def run(call: Call[TuneOptions]) -> str:
         _, free = starting_weights(
             recognizer.decoding_network.network, settings.insertion_penalty, settings.lm_weight
         )
+    network, said = recognizer.decoding_network.network, (w for w, _ in references.values())
+    if free and isinstance(network, WordAutomaton) and has_memorised(network, said):
+        free = []
     chunks = [(own, chunk) for lane, own in enumerate(lanes) for chunk in _chunks(call, lane)]
     decoders = [_chunk_decoder(own, chunk, bool(free)) for own, chunk in chunks]
 
@@ -92,13 +96,21 @@ def _chunks(call: Call[TuneOptions], lane: int) -> list[Chunk]:
 def _chunk_decoder(
     recognizer: Recognizer, chunk: Chunk, tuning: bool
 ) -> Callable[[Weights], Hypotheses]:
+    @cache
+    def search(weights: Weights) -> list[Hypothesis]:
+        frames = recognizer.acoustic_model.front_end.apply(chunk.read())
+        return recognizer.decoder.recognise(frames, weights)
+
     def decode(weights: Weights) -> Hypotheses:
-        if tuning:
-            paths = recognizer.decoder.recognise(
-                recognizer.acoustic_model.front_end.apply(chunk.read()), weights
-            )
-        else:
+        if not tuning:
             paths = recognizer.recognise(chunk.read())
+        elif recognizer.decoding_network.is_large:
+            paths = [
+                path.lattice.reweighted(weights).best() if path.lattice else path
+                for path in search(recognizer.weights)
+            ]
+        else:
+            paths = search(weights)
         return dict(zip(chunk.ids, paths, strict=True))
 
     return decode
