@@ -1,4 +1,4 @@
-"""The lists of audio that jobs read: rows of group, id, path, start, end, channel, digest, seconds."""
+"""The lists of audio that jobs read: group, id, path, start, end, channel, digest and seconds."""
 
 from collections.abc import Iterable
 from pathlib import Path
