@@ -57,7 +57,7 @@ class Import:
         names: list[str | None] = []
         for _, own, _ in self._trials.values():
             names += [own.corpus.path, *own.corpus.mlfs, *own.corpus.lists.values(), own.lexicon]
-            names += [own.grammar, own.lm_file, own.lm_text, own.tying.questions]
+            names += [own.grammar, own.extra_lexicon, own.lm_file, own.lm_text, own.tying.questions]
             names += map(str, encoder_files(own.encoder)) if own.encoder else ()
         return [*dict.fromkeys(filter(None, names))]
 
