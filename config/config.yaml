@@ -23,6 +23,11 @@ grammar: data/demo/grammar.txt
 # will be said, the more it helps. With no `lm`, it means a trigram.
 # lm_text: my/text.txt
 
+# A folder of TextGrids, or of .wrd and .phn files, in which boundaries of some training recordings
+# are marked or corrected. `auto` learns to place boundaries as they do. By default it looks beside
+# the audio. See docs/alignment.md.
+# marks: my/corrected
+
 # auto: the most accurate system that the corpus supports. It is the default.
 # connected, triphone: HTK's recipes for transcripts without times.
 # isolated: HTK's recipe for words with marked segments.
@@ -107,6 +112,9 @@ recipe: connected
 
 # The recipe `auto`: see docs/recipes.md.
 # auto:
+#   # alignment: one small system, quickly, with nothing held back. recognition: the whole search.
+#   # best: alignment, if there are hundreds of rare words and no grammar, lm, dev or test data.
+#   goal: best
 #   # best: phones, combined with whole words as far as the lexicon and the examples allow.
 #   # Or one of words, phones and letters; letters use no lexicon.
 #   units: best

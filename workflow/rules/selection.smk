@@ -68,6 +68,7 @@ rule final:
         secondary_adapted=FINAL.input("secondary_adapted"),
         secondary_scores=FINAL.input("secondary_scores"),
         aligner=FINAL.input("aligner"),
+        boundaries=FINAL.input("boundaries"),
         encoder=FINAL.input("encoder"),
         task=FINAL.input("task"),
         lexicon=FINAL.input("lexicon"),

@@ -98,6 +98,11 @@ properties:
     - type: string
     - type: 'null'
     default: null
+  marks:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
   encoder:
     anyOf:
     - type: string
@@ -361,6 +366,13 @@ properties:
   auto:
     additionalProperties: false
     properties:
+      goal:
+        default: best
+        enum:
+        - best
+        - recognition
+        - alignment
+        type: string
       units:
         default: best
         enum:

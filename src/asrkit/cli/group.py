@@ -11,6 +11,7 @@ COMMANDS = {
     "train": "Train and score a recogniser on a corpus.",
     "recognize": "Print the words that a model hears in recordings.",
     "align": "Write the times of words and phones.",
+    "score-alignments": "Compare aligned boundaries with marked ones.",
     "check": "Find what stands in the way of training on a corpus.",
     "label": "Record and mark speech in the browser.",
     "init": "Start an experiment with a commented config.",
@@ -25,7 +26,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return importlib.import_module(f"asrkit.cli.{cmd_name}").command
+        return importlib.import_module(f"asrkit.cli.{cmd_name.replace('-', '_')}").command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

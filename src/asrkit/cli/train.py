@@ -45,6 +45,9 @@ class _Train(click.Command):
     help="More text for the bigram or trigram, a sentence a line. Alone, it means a trigram.",
 )
 @click.option(
+    "--marks", metavar="DIR", help="Marked or corrected boundaries, for the aligner to learn from."
+)
+@click.option(
     "--encoder",
     metavar="NAME|FOLDER",
     help="A pretrained encoder, for far fewer errors: whisper-tiny, whisper-base, whisper-small.",

@@ -86,7 +86,7 @@ class Timeline:
     def span(self, start: int, end: int) -> tuple[float, float]:
         return self.seconds(start, start, end), self.seconds(end, start, end)
 
-    def seconds(self, frame: int, start: int, end: int) -> float:
+    def seconds(self, frame: float, start: int, end: int) -> float:
         """When this frame of the word from `start` to `end` takes over from the one before.
 
         That is midway between their windows' centres. A word that strays a little way over a

@@ -11,6 +11,7 @@ from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.lexicon.resolution import Piece
 from asrkit.recognizer.adaptation import Adaptation, adaptable
 from asrkit.recognizer.audit.suspects import TranscriptChecker
+from asrkit.recognizer.boundaries.refining import refined_frames
 from asrkit.recognizer.engine import Engine, Speech, as_batch
 from asrkit.recognizer.long.cutting import Cutting
 from asrkit.recognizer.long.placing import Placer
@@ -61,13 +62,20 @@ class BatchAligner:
         doubts: list[str | None] = [None] * len(paths)
         if check:
             doubts = self._checker.doubts(cut.batch, cut.transcripts, lexicon, cut.timelines)
+        refined = self._refined(cut.batch, paths)
         results = [
-            Result(timed_words(as_written(path, text), timeline), doubt) if path else None
-            for path, text, timeline, doubt in zip(
-                paths, cut.cut(texts), cut.timelines, doubts, strict=True
+            Result(timed_words(as_written(path, text), timeline, frames), doubt) if path else None
+            for path, text, timeline, frames, doubt in zip(
+                paths, cut.cut(texts), cut.timelines, refined, doubts, strict=True
             )
         ]
         return cut.joined(results)
+
+    def _refined(self, batch: Batch, paths: Sequence[Hypothesis]) -> list[dict[int, float]]:
+        model, front_end = self.recognizer.boundaries, self.recognizer.acoustic_model.front_end
+        if model is None or not any(paths):
+            return [{}] * len(paths)
+        return refined_frames(model, front_end, batch, paths)
 
     @cached_property
     def _checker(self) -> TranscriptChecker:

@@ -15,6 +15,7 @@ from asrkit.formats.arrays import (
     is_number,
 )
 from asrkit.formats.files import read_json, write_json, write_text
+from asrkit.recognizer.boundaries.model import load_boundary_model, save_boundary_model
 from asrkit.recognizer.decoding_network import load_decoding_network, save_decoding_network
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.search.hypothesis import Weights
@@ -23,6 +24,7 @@ FORMAT = 2
 DESCRIPTION = "model.json"
 LEXICON = "lexicon.txt"  # all the words that can be looked up; absent if training had no lexicon
 _ENCODER, _ALIGNER = "encoder.npz", "aligner.npz"
+_BOUNDARIES = "boundaries.npz"
 _MEMBERS = ("", "partner-")  # how the names of their files start
 
 
@@ -46,6 +48,9 @@ def save_model(folder: Path, recognizer: Recognizer) -> None:
         save_acoustic_model(folder / _ALIGNER, recognizer.aligner.finished())
         if recognizer.encoder.licence:
             write_text(folder / "encoder-licence.txt", recognizer.encoder.licence)
+    if recognizer.boundaries:
+        description["boundaries"] = True
+        save_boundary_model(folder / _BOUNDARIES, recognizer.boundaries)
     write_json(folder / DESCRIPTION, description)
 
 
@@ -65,7 +70,7 @@ def load_model(folder: Path) -> Recognizer:
             )
             for prefix, member in zip(_MEMBERS, description["members"], strict=False)
         )
-        encoder = aligner = None
+        encoder = aligner = boundaries = None
         if "encoder" in description:
             encoder, aligner = read_encoder(folder / _ENCODER), _finished_model(folder / _ALIGNER)
         if not (
@@ -75,7 +80,11 @@ def load_model(folder: Path) -> Recognizer:
         ):
             raise damaged(path)
         network = load_decoding_network(folder / "task.npz")
-        return Recognizer(members, network, float(description["beam"]), encoder, aligner)
+        if "boundaries" in description:
+            front_end = (aligner or members[0].independent).front_end
+            boundaries = load_boundary_model(folder / _BOUNDARIES, front_end.statics)
+        beam = float(description["beam"])
+        return Recognizer(members, network, beam, encoder, aligner, boundaries)
     except (KeyError, TypeError, ValueError):
         raise damaged(path) from None
 

@@ -1,7 +1,7 @@
 """Recognition and alignment with a finished model, which adapts to speakers where it can."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from asrkit.features.frames import Batch
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.networks import with_words
 from asrkit.recognizer.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
+from asrkit.recognizer.boundaries.model import BoundaryModel
 from asrkit.recognizer.combination import Decoding, decode_combined
 from asrkit.recognizer.decoder import Decoder, DecodingNetwork, Weights
 from asrkit.recognizer.vocabulary import speakable
@@ -44,13 +45,15 @@ class Recognizer:
     beam: float
     encoder: Encoder | None = None  # whose frames the members take
     aligner: AcousticModel | None = None  # beside an encoder: Gaussians, which tell finer times
+    boundaries: BoundaryModel | None = None  # refines the times of alignments
 
     @cached_property
     def for_alignment(self) -> "Recognizer":
         """The recognizer that aligns and checks transcripts, and that needs no encoded frames."""
         if self.aligner is None:
             return self
-        return Recognizer((Member(self.aligner, self.weights),), self.decoding_network, self.beam)
+        members = (Member(self.aligner, self.weights),)
+        return replace(self, members=members, encoder=None, aligner=None)
 
     @property
     def acoustic_model(self) -> AcousticModel:

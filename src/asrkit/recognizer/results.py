@@ -1,6 +1,6 @@
 """A hypothesis in true time, as users see it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from asrkit.acoustic.questions import written_phone
@@ -49,14 +49,19 @@ class Result:
         return " ".join(word.text for word in self.words)
 
 
-def timed_words(hypothesis: Hypothesis, timeline: Timeline) -> list[Word]:
-    """Give the printed words of a hypothesis their true times."""
-    return [_timed(word, timeline) for word in hypothesis.spoken]
+def timed_words(
+    hypothesis: Hypothesis, timeline: Timeline, refined: Mapping[int, float] | None = None
+) -> list[Word]:
+    """Give the printed words of a hypothesis their true times.
+
+    `refined` says where the boundaries at some of its frames lie, between frames.
+    """
+    return [_timed(word, timeline, refined or {}) for word in hypothesis.spoken]
 
 
-def _timed(word: Span, timeline: Timeline) -> Word:
+def _timed(word: Span, timeline: Timeline, refined: Mapping[int, float]) -> Word:
     frames = {at for span in (word, *word.parts) for at in (span.start, span.end)}
-    seconds = {at: timeline.seconds(at, word.start, word.end) for at in frames}
+    seconds = {at: timeline.seconds(refined.get(at, at), word.start, word.end) for at in frames}
     phones = tuple(
         Phone(written_phone(unit.name, (word.name,)), seconds[unit.start], seconds[unit.end])
         for unit in word.parts

@@ -78,6 +78,7 @@ class Decoding(Section):
 
 
 class Auto(Section):
+    goal: Literal["best", "recognition", "alignment"] = "best"
     units: Literal["best", "words", "phones", "letters"] = "best"
     speeds: list[Annotated[float, Field(ge=0.5, le=2)]] = [0.9, 1.1]
     frames_per_state: Annotated[float, Field(ge=1)] = 3.0
@@ -93,6 +94,7 @@ class Settings(Section):
     grammar: str | None = None
     lm: str | None = None
     lm_text: str | None = None
+    marks: str | None = None
     encoder: str | None = None
     recipe: Recipe = "auto"
     results: str = "results"
@@ -124,6 +126,12 @@ class Settings(Section):
             raise ValueError("give a grammar or a language model (lm, lm_text), not both")
         if self.lm_file and self.lm_text:
             raise ValueError("lm_text cannot be added to an ARPA file; leave out one of the two")
+        return self
+
+    @model_validator(mode="after")
+    def _marks_fit(self) -> "Settings":
+        if self.marks and self.recipe != "auto":
+            raise ValueError("only the recipe auto learns from marks; leave out one of the two")
         return self
 
     @model_validator(mode="after")

@@ -15,6 +15,7 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate.members import assemble
 from asrkit.pipeline.stages.options import DecodingOptions
 from asrkit.pipeline.stages.train.model_outputs import write_for_htk
+from asrkit.recognizer.boundaries.model import load_boundary_model
 from asrkit.recognizer.decoding_network import load_decoding_network
 from asrkit.recognizer.model_folder import LEXICON, save_model
 from asrkit.recognizer.recognizer import Recognizer
@@ -25,6 +26,10 @@ _MOST_NGRAMS_FOR_HTK = 2_000_000
 
 def run(call: Call[DecodingOptions]) -> str:
     recognizer = assemble(call, load_decoding_network(call.input("task")))
+    if "boundaries" in call.inputs:
+        statics = recognizer.for_alignment.acoustic_model.front_end.statics
+        boundaries = load_boundary_model(call.input("boundaries"), statics)
+        recognizer = replace(recognizer, boundaries=boundaries)
     target = call.outputs["checksums"].with_name("final")
     with replacing_folder(target) as folder:
         recognizer.compile()
