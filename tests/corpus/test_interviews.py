@@ -1,5 +1,7 @@
 """Recordings with several speakers: tiers, subtitles, ELAN's files and channels."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import soundfile
@@ -8,6 +10,7 @@ from corpus_factory import lay_out, load, places
 from asrkit.corpus.groups import speaker_groups
 from asrkit.formats.textgrid import write_textgrid
 from asrkit.formats.utterance import Utterance
+from asrkit.pipeline.stages.data.features import read_copy
 
 TURNS = [("Bo", 0.1, 0.5, "so it"), ("Ann", 0.4, 0.9, "no")]
 TIERS = {"Ann": [(0.4, 0.9, "no")], "Cy": [], "Bo": [(0.1, 0.5, "so it")]}
@@ -57,8 +60,9 @@ def test_a_tier_for_each_speaker(tmp_path):
 
 
 def test_a_tier_with_the_times_of_another_is_no_speaker(tmp_path):
-    tiers = {"de": [(0, 0.5, "ja so"), (0.5, 1, "nein")], "en": [(0, 0.5, "I see"), (0.5, 1, "no")]}
-    assert turns(with_grid(tmp_path, tiers)) == [(None, 0, 0.5, "ja so"), (None, 0.5, 1, "nein")]
+    said = [(at / 8, (at + 1) / 8, "ja so") for at in range(5)]
+    tiers = {"de": said, "en": [(start, end, "I see") for start, end, _ in said]}
+    assert turns(with_grid(tmp_path, tiers)) == [(None, *interval) for interval in said]
 
 
 def test_an_alignment_is_read_by_its_word_tiers(tmp_path):
@@ -115,6 +119,13 @@ def test_a_speaker_on_each_channel(tmp_path, ann, gains, channels):
     soundfile.write(tmp_path / "a.wav", voices @ gains, 8000)
     write_textgrid(tmp_path / "a.TextGrid", TIERS | {"Ann": [(*ann, "no")]}, 1)
     assert {u.speaker: u.channel for u in load(tmp_path).utterances} == channels
+
+
+def test_training_codes_the_speakers_own_channel(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.tile(np.int16([1, 7]), (800, 1)), 8000)
+    row = ["", "a", str(tmp_path / "a.wav"), None, None, 1, "digest", 0.1]
+    settings = SimpleNamespace(speed=1, rate=8000, augmented=False)
+    assert set(read_copy(row, settings).samples) == {7}
 
 
 def test_the_guests_of_two_interviews_are_not_adapted_to_together():

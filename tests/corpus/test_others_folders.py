@@ -81,7 +81,9 @@ def test_the_htk_books_layout(tmp_path):
 
 
 def test_a_manifest_with_repeated_names_and_channels(tmp_path):
-    text = "audio,text,channel\nc/up/a.wav,up,\nc/no/a.wav,no,phone\nc/b.wav,x,1\nc/b.wav,y,Right\n"
+    text = (
+        "audio,text,channel\nc/up/a.wav,up,\nc/no/a.wav,no,phone\nc/b.wav,x,1.0\nc/b.wav,y,Right\n"
+    )
     found = load(lay_out(tmp_path, {"manifest.csv": text})).utterances
     expected = [("up-a", None), ("no-a", None), ("b-1-00000000", 0), ("b-2-00000000", 1)]
     assert [(u.id, u.channel) for u in found] == expected
@@ -104,6 +106,7 @@ def test_kaldis_segments_with_a_channel_and_a_late_end(tmp_path):
         "0.1,0.4,up\n0.5,1,7\n,,\n",
         '"0.100000","0.400000","up"\n"0.500000","1.000000","7"\n',
         '"0,1","0,4",up\n"0,5",1,7\n',
+        "1.0E-01\t0.4\tup\n5.0E-01\t1\t7\n",
         "0,1;0,4;up;\n0,5;1;7;\n",
         '"0.1"\t"0.4"\t"up"\n"0.5"\t"1"\t"7"\n',
         "0.100, 0.400, up\n0.500, 1.000, 7\n",
@@ -126,7 +129,9 @@ def test_timits_files_and_htks_alignments_give_words(tmp_path):
     assert corpus.utterances[2].segments == ((0, 0.2, "oh"), (0.2, 0.5, "no"), (0.5, 0.6, "sil"))
 
 
-@pytest.mark.parametrize("text", ["# calls\nS : NS_B CALL NS_E\nCALL: DIAL N\n", "% N\nONE w ah n"])
+@pytest.mark.parametrize(
+    "text", ["# calls\nS : NS_B CALL NS_E\nCALL: DIAL N # (a number)\n", "% N\nONE w ah n"]
+)
 def test_julius_is_refused_by_name(tmp_path, text):
     with pytest.raises(InputError, match="of Julius"):
         read_network(lay_out(tmp_path, {"a.grammar": text}) / "a.grammar")

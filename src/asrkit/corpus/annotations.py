@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from unicodedata import east_asian_width
 
 from asrkit.corpus.roles import SILENCE
 from asrkit.corpus.segments import spoken, with_segments
-from asrkit.corpus.tiers import Tiers, speech_tiers
+from asrkit.corpus.tiers import Tiers, is_word, speech_tiers
 from asrkit.corpus.utterances import Findings, Segment, Utterance
 from asrkit.errors import InputError, Problem
 from asrkit.formats.elan import read_elan
@@ -15,7 +14,6 @@ from asrkit.formats.subtitles import read_subtitles
 from asrkit.formats.textgrid import Interval, read_textgrid
 from asrkit.formats.utterance import part_id
 
-LONGEST_WORD = 4  # in Chinese or Japanese characters, which are written with no spaces
 TURN_PAUSE = 0.5  # seconds; a longer pause between a speaker's words ends an utterance
 TURN_MARGIN = 0.15  # seconds round such an utterance, for its silences
 
@@ -39,12 +37,8 @@ def from_elan(utterance: Utterance, path: Path, findings: Findings) -> list[Utte
     names = _speech_tiers(tiers, path, findings)
     participants = {tier.name: tier.participant for tier in found}
     counts = Counter(participants[name] for name in names.values())
-    turns = {
-        participants[name] if participants[name] and counts[participants[name]] == 1 else who: (
-            tiers[name]
-        )
-        for who, name in names.items()
-    }
+    own = {name: each for name, each in participants.items() if each and counts[each] == 1}
+    turns = {own.get(name, who): tiers[name] for who, name in names.items()}
     return _parts(utterance, turns, findings)
 
 
@@ -56,7 +50,7 @@ def from_subtitles(
 
 def from_intervals(utterance: Utterance, intervals: list[Interval]) -> list[Utterance]:
     """Single words are the segments of one utterance, and sentences are an utterance each."""
-    if not all(_is_word(text) for _, _, text in intervals):
+    if not all(is_word(text) for _, _, text in intervals):
         return _parts(utterance, {"": intervals}, Findings())
     segments = [
         Segment(_in_audio(start, end), end, text or SILENCE)
@@ -64,11 +58,6 @@ def from_intervals(utterance: Utterance, intervals: list[Interval]) -> list[Utte
         if text or end > 0
     ]
     return [with_segments(utterance, segments)]
-
-
-def _is_word(text: str) -> bool:
-    wide = 0 if text.isascii() else sum(east_asian_width(each) == "W" for each in text)
-    return len(text.split()) <= 1 and wide <= LONGEST_WORD
 
 
 def _in_audio(start: float, end: float) -> float:

@@ -8,6 +8,7 @@ from pathlib import Path
 from asrkit.corpus.folders import is_audio, list_files, locate
 from asrkit.formats.folders import STATE_FOLDER
 from asrkit.formats.htk.lists import read_script_lines
+from asrkit.formats.output_folder import RECORD
 
 CODING_LISTS = {"codetr": "train", "codetrain": "train", "codete": "test", "codetest": "test"}
 LEXICON_NAMES = ("dict", "dict.txt")
@@ -16,11 +17,13 @@ _DERIVED = re.compile(r"phon|mono|wintri|(?<![a-z])(?:tri|rec|reco)(?![a-z])|ali
 
 
 def _near(root: Path, pattern: str) -> list[Path]:
-    """Find files in the folder and in those just below it, other than a run's results."""
-    below = root.glob(f"[!.]*/{pattern}")
-    return sorted(root.glob(pattern)) + sorted(
-        x for x in below if not (x.parent / STATE_FOLDER).is_dir()
-    )
+    """Find files in the folder and in those just below it, other than asrkit's own output."""
+    below = [
+        path
+        for path in root.glob(f"[!.]*/{pattern}")
+        if not any(path.with_name(mark).exists() for mark in (STATE_FOLDER, RECORD))
+    ]
+    return sorted(root.glob(pattern)) + sorted(below)
 
 
 def word_mlfs(root: Path) -> list[Path]:

@@ -23,17 +23,17 @@ Listed = tuple[Utterance, list[str]]
 
 def has_htk_layout(folder: Path) -> bool:
     """A training list, or else a master label file and audio with no transcripts of its own."""
-    if "train" in _usual_lists(folder):
+    if "train" in _usual_lists(folder, SPLIT_NAMES):
         return True
     if not word_mlfs(folder):
         return False
     return not any(find_transcript(str(path)) for path in list_files(folder) if is_audio(path))
 
 
-def _usual_lists(folder: Path) -> dict[str, Path]:
+def _usual_lists(folder: Path, splits: dict[str, str]) -> dict[str, Path]:
     named = [
         (split, folder / (name + suffix))
-        for name, split in (SPLIT_NAMES | CODING_LISTS).items()
+        for name, split in splits.items()
         for suffix in LIST_SUFFIXES
     ]
     return {split: path for split, path in reversed(named) if path.is_file()}
@@ -49,7 +49,7 @@ def htk_files(path: Path, settings: CorpusSettings) -> tuple[Path, list[Path], d
     if not mlf_paths:
         mlf_paths = word_mlfs(root) if path.is_dir() else [path]
     lists = {split: locate(name, root) for split, name in settings.lists.items()}
-    return root, mlf_paths, lists or _usual_lists(root)
+    return root, mlf_paths, lists or _usual_lists(root, SPLIT_NAMES | CODING_LISTS)
 
 
 def import_htk(path: Path, settings: CorpusSettings, need_text: bool) -> Corpus:

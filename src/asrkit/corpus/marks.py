@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asrkit.corpus.folders import list_files
-from asrkit.corpus.tiers import mark_tiers
+from asrkit.corpus.tiers import is_word, mark_tiers
 from asrkit.corpus.transcripts import find_transcript
 from asrkit.errors import Problem, noting, raise_problems
 from asrkit.formats.audio import audio_info
@@ -50,7 +50,7 @@ def read_marks(
             for name in names
         )
         # Without phones beside it, a tier named `words` may well hold sentences.
-        if phones or (words and not any(" " in word.name for word in words)):
+        if phones or (words and all(is_word(word.name) for word in words)):
             found[speaker] = Marks(words, phones, path)
     return found
 

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from asrkit.formats.textgrid import Interval
 
 Tiers = Mapping[str, list[Interval]]
 
 WORD_TIERS = ("words", "word", "text", "transcript")
+TELLING_INTERVALS = 5
+LONGEST_WORD = 4  # in Chinese or Japanese characters, which are written with no spaces
 _NO_SPEECH = re.compile(
     r"(?<![a-z])(?:notes?|comments?|remarks?|transl[a-z]*|gloss[a-z]*|noises?|background|events?"
     r"|gestures?|gaze|topics?|tones?|syllables?|pos|ipa)(?![a-z])",
@@ -31,6 +34,12 @@ class MarkTiers(NamedTuple):
 
     words: str | None = None
     phones: str | None = None
+
+
+def is_word(text: str) -> bool:
+    """Whether an interval holds at most one word, and not a sentence."""
+    wide = 0 if text.isascii() else sum(east_asian_width(each) == "W" for each in text)
+    return len(text.split()) <= 1 and wide <= LONGEST_WORD
 
 
 def tier_name(speaker: str | None, level: str) -> str:
@@ -75,7 +84,7 @@ def speech_tiers(tiers: Tiers) -> tuple[dict[str, str], list[str]]:
     for name in (name for name in tiers if name not in marked):
         timing = tuple((start, end) for start, end, text in tiers[name] if text)
         # Two people do not start and stop together again and again; a translation does.
-        if _NO_SPEECH.search(name) or (len(timing) > 1 and timing in timings):
+        if _NO_SPEECH.search(name) or (len(timing) >= TELLING_INTERVALS and timing in timings):
             others += [name] * bool(timing)
         else:
             speakers.append(name)

@@ -48,7 +48,7 @@ def one_for_each_cause(problems: Iterable[Problem]) -> list[Problem]:
     for problem in problems:
         fault, _, remedy = re.sub(r"[\d.]+", "", problem.message).partition("; ")
         causes.setdefault((*fault.split()[-1:], remedy), []).append(problem)
-    merged = []
+    merged: list[Problem] = []
     for first, *others in causes.values():
         if len(others) + 1 < FEWEST_TO_MERGE:
             merged += first, *others

@@ -7,7 +7,8 @@ from pathlib import Path
 from asrkit.errors import Problem, raise_problems
 from asrkit.formats.textgrid import Interval
 
-_TIME = re.compile(r"-?\d+(?:[.,]\d+)?")
+_TIME = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]\d\d)?")
+_EXPONENT = re.compile(r"(?<=\d)[eE][-+]\d\d")
 _PRECISE = r'"?-?\d+[.,]\d{3,}"?'
 # Spoken numbers, as in `1 2 3` or `1.5, 2.5 metres`, have neither bare separators with decimals
 # nor so many digits. Each pattern is keyed by the separator that it finds.
@@ -27,6 +28,7 @@ _SURELY_TIMES = {
 
 
 def _separator(text: str) -> str | None:
+    text = _EXPONENT.sub("", text)
     return next((mark for mark, times in _SURELY_TIMES.items() if times.search(text)), None)
 
 

@@ -202,9 +202,11 @@ def _segments(cell: str) -> tuple[Segment, ...]:
 
 def _channel(cell: str) -> int | None:
     """A cell such as `phone` or `both` names no channel of the file."""
-    if cell == "0":
+    if not (number := re.fullmatch(r"(\d\d?)(?:[.,]0+)?", cell)):
+        return _CHANNELS.get(cell.lower())
+    if not int(number[1]):
         raise ValueError("the channel is 0; count channels from 1, or write left and right")
-    return int(cell) - 1 if re.fullmatch(r"[1-9]\d?", cell) else _CHANNELS.get(cell.lower())
+    return int(number[1]) - 1
 
 
 def _name_rows(utterances: list[Utterance], unnamed: list[int]) -> None:

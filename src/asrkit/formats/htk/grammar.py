@@ -29,7 +29,7 @@ _TOKEN = re.compile(
     re.ASCII | re.DOTALL,
 )
 # After comments, a rule such as `S : NS_B CALL NS_E`, or a category such as `% NAME`.
-_JULIUS = re.compile(r"(?:\s|#.*+)*+(?:\w++[ \t]*+:[^()$;]*+(?:#|$)|%[ \t]*\w)", re.MULTILINE)
+_JULIUS = re.compile(r"(?:\s|#.*+)*+(?:\w++[ \t]*+:[^()$;#\n]*+(?:#|$)|%[ \t]*\w)", re.MULTILINE)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _MAIN = ""  # The final expression is held as a variable that no grammar can name.
 
