@@ -71,9 +71,9 @@ def read_archived_frames(folder: Path) -> dict[str, tuple[np.ndarray, np.ndarray
 
 def write_bigram(path: Path, sentences: Iterable[Sequence[str]], words: Sequence[str]) -> None:
     from asrkit.formats.arpa import write_arpa
-    from asrkit.lm.ngram import estimate_bigram
+    from asrkit.lm.kneser_ney import estimate_ngram
 
-    write_arpa(path, estimate_bigram(sentences, words))
+    write_arpa(path, estimate_ngram(sentences, words, 2))
 
 
 def write_with_models(source: Path, target: Path, models: ModelSet, network: Path) -> None:

@@ -17,7 +17,7 @@ import asrkit
 from asrkit import InputError
 from asrkit.cli.dispatch import run
 from asrkit.formats.arpa import write_arpa
-from asrkit.lm.ngram import estimate_bigram
+from asrkit.lm.kneser_ney import estimate_ngram
 from asrkit.recognizer import model_folder
 from asrkit.recognizer.tuning import UNTUNED_WITH_LM
 from asrkit.search.viterbi import Viterbi
@@ -223,7 +223,7 @@ def test_a_secondary_of_whole_words_stands_back_for_new_words(word_model, phone_
 
 def test_a_language_model_brings_its_own_weights(word_model, tmp_path):
     sentences = [TEXT.split(), ["一", "cat"]]
-    write_arpa(tmp_path / "lm", estimate_bigram(sentences, [*SYLLABLES, "cat"]))
+    write_arpa(tmp_path / "lm", estimate_ngram(sentences, [*SYLLABLES, "cat"], 2))
     with pytest.warns(UserWarning, match="for the words cat,"):
         model = asrkit.load_model(word_model, lm=tmp_path / "lm")
     assert model.engine.recognizer.weights == UNTUNED_WITH_LM

@@ -19,7 +19,8 @@ from asrkit.formats.htk.dictionary import Pronunciation
 from asrkit.formats.htk.grammar import read_grammar
 from asrkit.graph.networks import word_choice
 from asrkit.graph.sentences import NetworkChooser
-from asrkit.lm.ngram import estimate_bigram, ngram_network
+from asrkit.lm.kneser_ney import estimate_ngram
+from asrkit.lm.ngram import ngram_network
 from asrkit.recognizer import recognizer
 from asrkit.recognizer.decoder import DecodingNetwork, Weights
 from asrkit.recognizer.recognizer import Member, Recognizer
@@ -107,7 +108,7 @@ def test_a_word_shorter_than_its_model_needs_skips():
 @pytest.mark.parametrize("seed", range(5))
 def test_the_chooser_finds_the_best_of_all_sentences(seed):
     rng, words = np.random.default_rng(seed), [*"abcd"]
-    model = estimate_bigram(rng.choice(words, (8, 4)).tolist(), words)
+    model = estimate_ngram(rng.choice(words, (8, 4)).tolist(), words, 2)
     logs = {
         tuple(key): p
         for order in model.orders

@@ -3,7 +3,8 @@ import pytest
 
 from asrkit.formats.files import read_json, write_json
 from asrkit.graph.networks import word_choice
-from asrkit.lm.ngram import estimate_bigram, ngram_network
+from asrkit.lm.kneser_ney import estimate_ngram
+from asrkit.lm.ngram import ngram_network
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.evaluate import decide
 from asrkit.pipeline.stages.options import DecideOptions
@@ -96,7 +97,7 @@ def test_two_weights_leave_their_start_only_for_a_clear_gain(gain, expected):
 
 def test_only_weights_that_matter_and_were_not_given_are_tuned():
     words = ["a", "b"]
-    bigram = ngram_network(estimate_bigram([words], words), words)
+    bigram = ngram_network(estimate_ngram([words], words, 2), words)
     assert starting_weights(word_choice(words, repeated=False), None, None)[1] == []
     assert starting_weights(word_choice(words, repeated=True), None, None)[1] == [
         "insertion_penalty"
