@@ -44,7 +44,7 @@ def with_marks(
             frames, seconds = np.array([*errors]), np.array([*errors.values()])
             places = (frames - seconds / step_seconds).clip(0, utterance.path[-1].end)
             near = abs(seconds) <= FARTHEST_SECONDS
-            edges = segmentation.edges.searchsorted(utterance.first_row + frames[near])
+            edges = segmentation.edge_at(utterance.first_row + frames[near])
             marks[edges] = utterance.first_row + places[near]
     return examples, used
 

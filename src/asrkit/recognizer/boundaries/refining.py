@@ -7,7 +7,7 @@ best one are weighed, so a boundary can lie anywhere between two frames.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from asrkit.acoustic.questions import base_phone
 from asrkit.corpus.roles import PAUSE, SILENCE
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.front_end import FrontEnd
+from asrkit.features.qualifiers import loudness
+from asrkit.features.settings import FeatureSettings
 from asrkit.kernels.boundaries import Chain, occupy
 from asrkit.kernels.lanes import whole_blocks
 from asrkit.ragged import run_starts, take_runs
@@ -24,7 +26,9 @@ from asrkit.search.hypothesis import Hypothesis
 
 REACH_SECONDS = 0.08  # less than the quiet that stays beside a cut pause
 # Frames overlap and their values go together, so a second of them counts as this many values.
-_INDEPENDENT_VALUES = 400
+_INDEPENDENT_VALUES = 340
+_ENERGY_EMPHASIS = 1.5
+_CLOSURE_SECONDS, _QUIET_DB = 0.08, 4.0  # below the mean level of the speech
 _MOST_OF_A_PHONE = 0.45  # that an offset may take from either end
 
 
@@ -35,6 +39,10 @@ class Segmentation(NamedTuple):
     edges: np.ndarray  # int64 (phones + 1,): the row of `features` at which each starts
     fixed: np.ndarray  # bool, for each edge
     features: np.ndarray  # float32, with the columns padded to whole lanes
+    path_edges: np.ndarray  # those of the paths, in which a dropped pause still has two
+
+    def edge_at(self, rows: np.ndarray) -> np.ndarray:
+        return self.edges.searchsorted(rows, "right") - 1
 
 
 class States(NamedTuple):
@@ -53,15 +61,18 @@ def refined_frames(
 ) -> list[dict[int, float]]:
     """For each path, where the boundaries at its frames truly lie."""
     segmentation = segment(front_end, batch, paths)
-    edges, starts = segmentation.edges, batch.frames.starts
     states = lay_out(model, segmentation, front_end)
     moved = expected_edges(model, segmentation, states, front_end)
     lengths, offsets = np.diff(moved), model.offsets[states.phone[:-1], states.phone[1:]]
     moved[1:-1] += offsets.clip(-_MOST_OF_A_PHONE * lengths[:-1], _MOST_OF_A_PHONE * lengths[1:])
-    start = starts[starts.searchsorted(edges, "right") - 1]
-    free = ~segmentation.fixed
-    old, new = (edges - start)[free].tolist(), (moved - start)[free].round(2).tolist()
-    bounds = pairwise(edges[free].searchsorted(starts).tolist())
+    starts = batch.frames.starts
+    rows = np.setdiff1d(segmentation.path_edges, starts)
+    start = starts[starts.searchsorted(rows) - 1]
+    old, new = (
+        (rows - start).tolist(),
+        (moved[segmentation.edge_at(rows)] - start).round(2).tolist(),
+    )
+    bounds = pairwise(rows.searchsorted(starts).tolist())
     return [dict(zip(old[first:last], new[first:last], strict=True)) for first, last in bounds]
 
 
@@ -81,8 +92,25 @@ def segment(front_end: FrontEnd, batch: Batch, paths: Sequence[Hypothesis]) -> S
                     names.append(name)
                     edges.append(start + unit.start)
     rows = np.array([*edges, starts[-1]])
+    kept = ~_are_closures(names, rows, batch.frames, front_end.settings)
+    joined = rows[np.append(True, kept)]  # the phone after a closure begins where that does
     features = _sharp_features(front_end.normalised(batch), front_end.statics)
-    return Segmentation(names, rows, np.isin(rows, starts), features)
+    return Segmentation([*compress(names, kept)], joined, np.isin(joined, starts), features, rows)
+
+
+def _are_closures(
+    names: list[str], edges: np.ndarray, frames: Frames, settings: FeatureSettings
+) -> np.ndarray:
+    """A brief pause before a quiet phone is the start of that phone, such as a stop's closure."""
+    if (levels := loudness(frames.values, settings)) is None:
+        return np.zeros(len(names), bool)
+    lengths, is_pause = np.diff(edges), np.array(names) == SILENCE
+    level = np.add.reduceat(levels, edges[:-1]) / lengths
+    utterance, speech = frames.starts.searchsorted(edges[:-1], "right"), lengths * ~is_pause
+    usual = np.bincount(utterance, speech * level) / np.bincount(utterance, speech).clip(1)
+    is_quiet, is_inner = level < usual[utterance] - _QUIET_DB, ~np.isin(edges, frames.starts)
+    is_brief = lengths <= settings.frames_in(_CLOSURE_SECONDS)
+    return is_pause & is_brief & is_inner[:-1] & is_inner[1:] & np.roll(is_quiet, -1)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -103,7 +131,7 @@ def _sharp_features(frames: Frames, statics: int) -> np.ndarray:
 
 def lay_out(model: BoundaryModel, segmentation: Segmentation, front_end: FrontEnd) -> States:
     """A phone that has fewer frames than states takes only some of them, so its path still fits."""
-    names, edges, fixed, _ = segmentation
+    names, edges, fixed, *_ = segmentation
     number, other = {name: index for index, name in enumerate(model.phones)}, len(model.phones)
     phone = np.array([number.get(name, other) for name in names], np.int64)
     counts = np.minimum(model.states[phone], np.diff(edges))
@@ -131,6 +159,18 @@ def expected_edges(
     return np.append(0, counts.cumsum())[states.starts]
 
 
+def _weights(front_end: FrontEnd) -> np.ndarray:
+    """What each feature's squared distance counts for.
+
+    Loudness and the broad shape of the spectrum tell a boundary better than its fine detail.
+    """
+    settings, emphasis = front_end.settings, np.full(front_end.statics, _ENERGY_EMPHASIS)
+    decay = 0.5 if settings.parameter_kind.base in ("MFCC", "PLP") else 0.0
+    emphasis[: settings.coefficients] = np.arange(1.0, settings.coefficients + 1) ** -decay
+    both = np.tile(emphasis, 2).astype(np.float32)
+    return both / both.sum() * (_INDEPENDENT_VALUES * settings.step_ms / 1000 / 2)
+
+
 def occupancy(
     model: BoundaryModel,
     features: np.ndarray,
@@ -140,11 +180,11 @@ def occupancy(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The expected frames in each state, and perhaps their sums and squares."""
     count, dimensions, width = len(states.pdf), model.means.shape[1], features.shape[1]
-    weight = _INDEPENDENT_VALUES * front_end.settings.step_ms / 1000 / dimensions / 2
+    weights = _weights(front_end)
     means, precisions = np.zeros((2, count, width), np.float32)
     means[:, :dimensions] = model.means[states.pdf] + model.shifts[states.shift]
-    precisions[:, :dimensions] = (weight / model.variances)[states.pdf]
-    constants = (-weight * np.log(model.variances).sum(axis=1))[states.pdf]
+    precisions[:, :dimensions] = (weights / model.variances)[states.pdf]
+    constants = -(np.log(model.variances) @ weights)[states.pdf]
     stay = model.stay[states.pdf].astype(np.float64)
     chain = Chain(states.first, states.stop, stay, means, precisions, constants)
     cells = np.empty((states.stop - states.first).sum(), np.float32)
