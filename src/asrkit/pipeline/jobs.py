@@ -32,6 +32,7 @@ OUTPUTS: dict[str, dict[str, str]] = {
     **dict.fromkeys(MODEL_STAGES, _MODEL),
     "accumulate": {"part": "part.npz"},
     "language_model": {"model": "lm.arpa", "record": "lm.json"},
+    "boundaries": {"model": "boundaries.npz", "record": "boundaries.json"},
     "task": {"task": "task.npz"},
     "tune": {"scores": "dev.json", "hypotheses": "dev.mlf"},
     "decide": {"decision": "decision.json"},

@@ -87,6 +87,10 @@ def best_combination(build: Builder, systems: dict[str, Step]) -> Combination:
     return picked_combination(decide(build, "adaptation", "fewest", candidates), candidates)
 
 
+def first_model(build: Builder) -> Step:
+    return _FAMILIES[_units_to_try(build)[0]](build)
+
+
 def first_models(build: Builder) -> list[tuple[str, Step]]:
     """Plan a small model for the main units, and one for the secondary ones if there are any."""
     wanted = _units_to_try(build)[: _system_count(build)]
@@ -202,16 +206,16 @@ def _adapted(build: Builder, step: Step) -> list[Step]:
     With few speakers that one stays small. This one need not, since their voices are removed.
     For the same reason it has no use for copies at other speeds.
     """
-    schedule, sizes = [_with_transforms(build, step)], _larger_sizes(build)
+    schedule, sizes = [with_transforms(build, step)], _larger_sizes(build)
     if sizes:  # a better model gives better transforms
-        grown = _with_transforms(build, *build.grow(schedule[0], sizes[:1]))
+        grown = with_transforms(build, *build.grow(schedule[0], sizes[:1]))
         schedule += _schedule(build, grown, sizes[1:], splits_made=1)
     least = min(_FIRST_SAT_SIZE, len(schedule) - 1)
     settled = [build.passes(sized, 2) for sized in schedule[least:]]
     return settled[:1] * least + settled
 
 
-def _with_transforms(build: Builder, step: Step) -> Step:
+def with_transforms(build: Builder, step: Step) -> Step:
     for _ in range(2):
         step = build.passes(build.step("adapt", step), 1)
     return step

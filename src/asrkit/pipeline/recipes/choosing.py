@@ -128,12 +128,13 @@ def finish(build: Builder, combination: Combination) -> Job:
         inputs["lexicon"] = build.add("lexicon", "lexicon", {"given": lexicon}).output("lexicon")
     if build.snapshot.encoder:
         inputs["encoder"] = build.encoder()
+    gaussians = combination.systems.get("aligner") or combination.systems["main"]
+    if build.settings.recipe == "auto":
+        inputs["boundaries"] = _boundaries(build, gaussians)
     decoding = DecodingOptions(**build.settings.decoding.model_dump())
     model = build.add("final", "", inputs, decoding).output("checksums")
     results: dict[str, Source] = {
-        "doubts": _audit(
-            build, combination.systems.get("aligner") or combination.systems["main"], model
-        ),
+        "doubts": _audit(build, gaussians, model),
         "model": model,
         "passes": Lineage(model, MODEL_STAGES, "record"),
         "trials": Lineage(model, ("tune",), "scores"),
@@ -149,6 +150,14 @@ def finish(build: Builder, combination: Combination) -> Job:
         results["test"] = build.add("score", "test", scored).output("scores")
     shown = build.settings.model_dump(mode="json", exclude=set(OF_THE_WHOLE_RUN))
     return build.add("summary", "", results, SummaryOptions(shown))
+
+
+def _boundaries(build: Builder, step: Step) -> Output:
+    marks = build.files.get("marks.json", [])
+    data = build.whole if marks else build  # marks belong to the recordings, not to their pieces
+    inputs: dict[str, Source] = {"system": step.systems[-1], "labels": data.labels, "marks": marks}
+    job = build.add("boundaries", "boundaries", inputs, archives=data.archives("train"))
+    return job.output("model")
 
 
 def _audit(build: Builder, step: Step, model: Output) -> Output:
