@@ -116,7 +116,7 @@ def _print_audio(recordings: list[Recording]) -> None:
     rates = sorted(Counter(recording.rate for recording in recordings).items())
     print("\nSample rates:", ", ".join(f"{rate:g} Hz ({count} files)" for rate, count in rates))
     if mixed := sum(recording.channels > 1 for recording in recordings):
-        print(f"Channels: {mixed} files have several, which are averaged")
+        print(f"Channels: {mixed} files have several, which are averaged unless a speaker has one")
     if clipped := [recording.clipped for recording in recordings if recording.clipped]:
         print(f"Clipping: {len(clipped)} files, at worst {max(clipped):.2%} of the samples")
     else:
