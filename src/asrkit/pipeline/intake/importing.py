@@ -161,7 +161,7 @@ class Import:
     def _unlisted(self, reader: Reader) -> dict[str, int | None]:
         """The stamps of transcripts that were found beside the audio, and of where they may be."""
         found = {str(path) for path in reader.sources if path} - self._listed
-        if found or any(t.settings.recipe == "isolated" for t in self._trials.values()):
+        if found or any(t.settings.recipe in ("auto", "isolated") for t in self._trials.values()):
             folders = {audio.rpartition(os.sep)[0] for audio in reader.recordings.stamps}
             found |= {str(each) for folder in folders for each in transcript_folders(Path(folder))}
         return {path: _stamp(path) for path in found}
