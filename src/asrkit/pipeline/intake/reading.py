@@ -25,6 +25,7 @@ from asrkit.lexicon.lookup import known_pronunciations, units_of
 from asrkit.parallel import available_cores
 from asrkit.pipeline.config.settings import BASE, Settings
 from asrkit.pipeline.intake.checks import check_corpus
+from asrkit.pipeline.intake.marks import TrainingMarks, training_marks
 from asrkit.pipeline.intake.splits import fold_splits
 from asrkit.pipeline.intake.wording import Sources, Wording
 from asrkit.pipeline.receipts.results_folder import ResultsFolder
@@ -49,6 +50,7 @@ class Intake:
     rate: float
     copies: dict[str, bytes]  # of the lexicon, the grammar and the LM, as they were checked
     encoder: list[str]  # its name or folder, and a digest of a folder; or nothing
+    marks: TrainingMarks
     has_word_folders: bool
 
     @property
@@ -143,6 +145,10 @@ def _take_in(
         threads=available_cores(),
         progress=Progress("reading audio"),
     )
+    marks: TrainingMarks = {}
+    if settings.recipe == "auto":
+        with noting(problems):
+            marks = training_marks(corpus.utterances, settings, reader.sources)
     intake = Intake(
         checked.utterances,
         checked.recordings,
@@ -154,6 +160,7 @@ def _take_in(
         checked.rate,
         {name: content for name, content in copies.items() if name != "questions"},
         encoder,
+        marks,
         corpus.has_word_folders,
     )
     if not fold:

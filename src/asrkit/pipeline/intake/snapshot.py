@@ -3,6 +3,7 @@
 audio/SPLIT-SHARD.json   which samples, and their digests     read by features
 training.json            training transcripts and lexicon     read by labels
 dev.json, test.json      references                           read by tune and score
+marks.json               boundaries that the user has marked  read by boundaries
 task.json                what may be said                     read by task
 copies/NAME              the lexicon, grammar or LM as given  read by lexicon and task
 lm-text.txt              the user's text, in the task's words   read by language_model
@@ -41,6 +42,7 @@ MOST_FOLDS = 3
 SCARCE_SECONDS = 1200
 TASK_LEXICON_RATIO = 2
 COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
+OPEN_VOCABULARY = 300  # words
 LONG_SECONDS = 40  # a flat start cannot align a longer utterance
 
 
@@ -57,6 +59,7 @@ class Snapshot:
     has_phones: bool
     common_word_share: float  # of the training words, those that have ten examples or more
     encoder: list[str]  # as in `Intake`
+    is_for_alignment: bool  # no recogniser seems to be wanted
 
 
 Snapshots = dict[str, Snapshot]  # by the folder of each trial, in the order of planning
@@ -82,7 +85,8 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
     counts = Counter(chain.from_iterable([u.words for u in intake.training]))
     lexicon = intake.pronunciations(set(counts))
     common_word_share = sum(n for n in counts.values() if n >= RARE) / max(1, counts.total())
-    held = _held_back(intake, settings, lexicon, common_word_share)
+    is_for_alignment = _is_for_alignment(intake, settings, lexicon, common_word_share)
+    held = {} if is_for_alignment else _held_back(intake, settings, lexicon, common_word_share)
     expansion = _expansion(intake, settings, lexicon)
     files: dict[str, Any] = {"training.json": _training(intake, lexicon, held)}
     if expansion:
@@ -100,6 +104,8 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
         scored = [u for u in rows if split != "train" or u.id in held]
         if scored:
             files["test.json" if split == "test" else "dev.json"] = _references(intake, scored)
+    if intake.marks:
+        files["marks.json"] = intake.marks
     files["task.json"] = _task(intake, settings, lexicon, counts, "shares_stress" in expansion)
     contents = {name: _as_json(value) for name, value in files.items()}
     contents |= {f"copies/{name}": content for name, content in intake.copies.items()}
@@ -120,6 +126,7 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
         has_phones=has_phones(lexicon),
         encoder=intake.encoder,
         common_word_share=common_word_share,
+        is_for_alignment=is_for_alignment,
     )
     return snapshot, {snapshot.digests[name]: content for name, content in contents.items()}
 
@@ -144,6 +151,20 @@ def _expansion(intake: Intake, settings: Settings, lexicon: Lexicon) -> list[str
     if intake.wording.letters:
         return ["letters"]
     return ["shares_stress"] if shares_stress(intake, settings, lexicon) else []
+
+
+def _is_for_alignment(
+    intake: Intake, settings: Settings, lexicon: Lexicon, common_word_share: float
+) -> bool:
+    """A free loop over hundreds of rare words is of no use, so such a run is made for aligning."""
+    if settings.recipe != "auto" or settings.encoder:
+        return False
+    if settings.auto.goal != "best":
+        return settings.auto.goal == "alignment"
+    has_task = settings.grammar or settings.lm or settings.lm_text
+    is_scored = len(intake.training) < len(intake.utterances)
+    is_open = len(lexicon) >= OPEN_VOCABULARY and common_word_share < COMMON_WORD_SHARE
+    return is_open and has_phones(lexicon) and not (has_task or is_scored)
 
 
 def _held_back(
