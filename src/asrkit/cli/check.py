@@ -16,6 +16,7 @@ from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.lexicon.files import read_lexicon
 from asrkit.lexicon.lookup import known_pronunciations
+from asrkit.lexicon.resolution import corrected
 from asrkit.parallel import available_cores
 from asrkit.pipeline.intake.checks import Checked, check_corpus
 from asrkit.pipeline.intake.wording import Sources
@@ -27,6 +28,7 @@ _FILE = click.Path(path_type=Path)
 @click.command()
 @click.argument("corpus")
 @click.option("--lexicon", type=_FILE, help="Pronunciations. Default: whole words, or letters.")
+@click.option("--extra-lexicon", type=_FILE, help="More pronunciations, which win over those.")
 @click.option("--grammar", type=_FILE, help="An HTK grammar or SLF network to check as well.")
 @click.option("--encoding", default="utf-8", metavar="NAME", help="Of manifests and transcripts.")
 @click.option(
@@ -36,14 +38,21 @@ _FILE = click.Path(path_type=Path)
     help="The setting sample_rate, if training will be given one.",
 )
 def command(
-    corpus: str, lexicon: Path | None, grammar: Path | None, encoding: str, sample_rate: int | None
+    corpus: str,
+    lexicon: Path | None,
+    extra_lexicon: Path | None,
+    grammar: Path | None,
+    encoding: str,
+    sample_rate: int | None,
 ) -> None:
     """Find what stands in the way of training on CORPUS, a manifest or a folder.
 
     The exit status is 0 only if nothing does.
     """
     loaded = load_corpus(CorpusSettings(corpus, encoding=encoding))
-    pronunciations, network, unreadable = _read_task(lexicon or loaded.lexicon, grammar)
+    pronunciations, network, unreadable = _read_task(
+        lexicon or loaded.lexicon, extra_lexicon, grammar
+    )
     checked = _check(loaded, pronunciations, network, sample_rate)
     _print_splits(checked.utterances, checked.recordings)
     _print_audio(list(checked.recordings.values()))
@@ -59,13 +68,16 @@ def command(
 
 
 def _read_task(
-    lexicon_path: Path | None, grammar_path: Path | None
+    lexicon_path: Path | None, extra_path: Path | None, grammar_path: Path | None
 ) -> tuple[Lexicon | None, WordNetwork | None, list[Problem]]:
     """A faulty lexicon or grammar is reported with the corpus's faults, not in their place."""
     lexicon = network = None
     problems: list[Problem] = []
     with noting(problems):
         lexicon = read_lexicon(lexicon_path) if lexicon_path else None
+    if extra_path:
+        with noting(problems):
+            lexicon = corrected(lexicon or {}, read_lexicon(extra_path))
     lexicon_is_sound = not problems
     if grammar_path:
         from asrkit.formats.htk.networks import read_network

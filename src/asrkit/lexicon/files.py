@@ -6,7 +6,13 @@ from pathlib import Path
 
 from asrkit.corpus.utterances import name_some
 from asrkit.errors import Problem, raise_problems
-from asrkit.formats.htk.dictionary import DICTIONARY_LIMIT, Lexicon, as_lexicon, parse_entries
+from asrkit.formats.htk.dictionary import (
+    DICTIONARY_LIMIT,
+    Lexicon,
+    as_lexicon,
+    format_entry,
+    parse_entries,
+)
 from asrkit.formats.htk.lists import numbered_lines
 from asrkit.lexicon.lookup import SILENCE_WORDS
 
@@ -40,6 +46,11 @@ def read_lexicon(path: Path) -> Lexicon:
         problems.append(Problem(f"{count} no phones: {named}; {remedy}", path, min(bare)))
     raise_problems(problems)
     return as_lexicon(entries)
+
+
+def format_lexicon(lexicon: Lexicon) -> bytes:
+    lines = (format_entry(word, each) for word, own in lexicon.items() for each in own)
+    return "".join(lines).encode("utf-8", "surrogateescape")
 
 
 def _in_htk_form(path: Path) -> Iterator[tuple[int, str]]:

@@ -20,8 +20,9 @@ from asrkit.formats.files import MEGABYTE, file_stamp
 from asrkit.formats.gzipped import read_unpacked
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
-from asrkit.lexicon.files import read_lexicon
+from asrkit.lexicon.files import format_lexicon, read_lexicon
 from asrkit.lexicon.lookup import known_pronunciations, units_of
+from asrkit.lexicon.resolution import corrected
 from asrkit.parallel import available_cores
 from asrkit.pipeline.config.settings import BASE, Settings
 from asrkit.pipeline.intake.checks import check_corpus
@@ -119,10 +120,16 @@ def _take_in(
     if settings.recipe == "isolated":
         corpus = corpus._replace(utterances=attach_segments(corpus.utterances))
     lexicon_path = Path(settings.lexicon) if settings.lexicon else corpus.lexicon
+    if letters := _wants_letters(settings):
+        lexicon_path = None
     lm = settings.lm_file
-    named = lexicon_path, settings.grammar, lm, settings.lm_text, settings.tying.questions
+    named = [lexicon_path, settings.extra_lexicon, settings.grammar, lm, settings.lm_text]
+    named.append(settings.tying.questions)
     ResultsFolder(results).refuse_as_inputs(filter(None, [*named, *reader.sources]))
     lexicon = attempt("lexicon", read_lexicon, lexicon_path)
+    if extra := attempt("extra", read_lexicon, None if letters else settings.extra_lexicon):
+        lexicon = corrected(lexicon or {}, extra)
+        copies["lexicon"] = format_lexicon(lexicon)
     lexicon_is_sound = not problems
     grammar = attempt("grammar", _read_grammar, settings.grammar)
     lm_words = attempt("lm", _read_lm_words, lm)
@@ -139,7 +146,7 @@ def _take_in(
         corpus,
         lexicon,
         network=grammar if lexicon_is_sound else None,
-        sources=Sources(lm_words=lm_words or (), lm_text=lm_text, letters=_wants_letters(settings)),
+        sources=Sources(lm_words=lm_words or (), lm_text=lm_text, letters=letters),
         sample_rate=settings.sample_rate,
         cache=reader.recordings,
         threads=available_cores(),
@@ -158,7 +165,7 @@ def _take_in(
         lm_words or (),
         questions or (),
         checked.rate,
-        {name: content for name, content in copies.items() if name != "questions"},
+        {name: content for name, content in copies.items() if name not in ("questions", "extra")},
         encoder,
         marks,
         corpus.has_word_folders,

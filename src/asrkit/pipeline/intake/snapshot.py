@@ -14,7 +14,6 @@ import hashlib
 import json
 import marshal
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
@@ -24,7 +23,8 @@ from asrkit.acoustic.stress import unstressed
 from asrkit.corpus.groups import speaker_groups, stable_hash
 from asrkit.corpus.roles import SILENCE, is_speech
 from asrkit.corpus.utterances import HELD_BACK, Utterance
-from asrkit.formats.htk.dictionary import Lexicon, format_entry
+from asrkit.formats.htk.dictionary import Lexicon
+from asrkit.lexicon.files import format_lexicon
 from asrkit.lexicon.lookup import printed_words, units_of
 from asrkit.lexicon.own_words import RARE
 from asrkit.pipeline.config.settings import OF_THE_WHOLE_RUN, Settings
@@ -110,9 +110,9 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
     contents = {name: _as_json(value) for name, value in files.items()}
     contents |= {f"copies/{name}": content for name, content in intake.copies.items()}
     if text := intake.wording.lm_text:
-        contents["lm-text.txt"] = _as_bytes(" ".join(words) + "\n" for words in text)
+        contents["lm-text.txt"] = "".join(" ".join(words) + "\n" for words in text).encode()
     if guesses := intake.wording.guesses:
-        contents[GUESSES] = _as_bytes(format_entry(word, own[0]) for word, own in guesses.items())
+        contents[GUESSES] = format_lexicon(guesses)
     snapshot = Snapshot(
         {name: _digest(name, files.get(name), content) for name, content in contents.items()},
         shards,
@@ -133,10 +133,6 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
 
 def _as_json(value: Any) -> bytes:
     return json.dumps(value, check_circular=False).encode() + b"\n"
-
-
-def _as_bytes(lines: Iterable[str]) -> bytes:
-    return "".join(lines).encode("utf-8", "surrogateescape")
 
 
 def _digest(name: str, value: Any, content: bytes) -> str:

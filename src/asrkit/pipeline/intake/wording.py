@@ -11,7 +11,7 @@ from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.lexicon.letters import spelt
 from asrkit.lexicon.lookup import LARGE_LEXICON, SILENCE_WORDS, known_pronunciations
 from asrkit.lexicon.own_words import own_words
-from asrkit.lexicon.resolution import Piece, Resolver, corrected
+from asrkit.lexicon.resolution import Piece, Resolver
 from asrkit.lexicon.tokens import is_spelt_out
 from asrkit.recognizer.guessing import Guesser
 
@@ -22,7 +22,6 @@ class Sources(NamedTuple):
     grammar: Collection[str] = ()
     lm_words: Collection[str] = ()  # of an ARPA file
     lm_text: Sequence[str] = ()  # its lines
-    extra: Lexicon | None = None  # pronunciations that win over the lexicon's
     letters: bool | None = False  # as units, with no lexicon; None if the corpus is to decide
 
 
@@ -97,14 +96,14 @@ class _Words:
         self.guesses: Lexicon = {}
         self.alphabet: set[str] | None = None
         self._guesser = Guesser(lexicon or {})
-        self.are_units = lexicon is None and not sources.extra
+        self.are_units = lexicon is None
         self._is_large = len(lexicon or {}) >= LARGE_LEXICON
         if self.are_units:
             lexicon, self.alphabet = own_words(Counter(chain(*training)), sources.letters)
             if self.alphabet is not None:
                 # With this entry, SILENCE is a word in a sentence in capitals.
                 lexicon, self.are_units = spelt([*lexicon, "silence"], self.alphabet), False
-        self.resolver = Resolver(corrected(lexicon or {}, sources.extra or {}))
+        self.resolver = Resolver(lexicon or {})
 
     def of_task(self, sources: Sources) -> dict[str, str]:
         """The word for each spelling in the grammar or the ARPA file. A compound stays one word."""
