@@ -2,7 +2,7 @@ import pytest
 
 from asrkit.errors import InputError
 from asrkit.formats.htk.dictionary import Pronunciation, read_dictionary
-from asrkit.lexicon.files import read_lexicon
+from asrkit.lexicon.files import format_lexicon, read_lexicon
 
 
 def saved(folder, text, encoding="utf-8"):
@@ -44,3 +44,14 @@ def test_words_with_no_phones_are_named_together(tmp_path):
         read_lexicon(path)
     (problem,) = raised.value.problems
     assert "3 words have no phones: yes (line 3), up (line 5), go (line 6);" in problem.message
+
+
+def test_a_formatted_lexicon_reads_back(tmp_path):
+    lexicon = {
+        "cat": [Pronunciation(("K", "AE1", "T")), Pronunciation(("k",), "CAT", 0.5)],
+        "a" * 20: [Pronunciation(("a",))],
+        "one": [Pronunciation(("1", "a"))],
+        "'em": [Pronunciation(("e m",))],
+    }
+    (tmp_path / "lexicon").write_bytes(format_lexicon(lexicon))
+    assert read_lexicon(tmp_path / "lexicon") == lexicon

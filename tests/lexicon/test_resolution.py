@@ -127,11 +127,12 @@ def test_letters_are_the_units_of_many_rare_words(counts, has_letters):
     [
         ("E e a: 'em #a 5 x-y", "E e a: 'em #a 5 x-y"),
         ("yes Yes yes [cough]", f"yes yes yes {GARBAGE}"),
+        ("Peut-être, ma:ta ma=ta no--no", "peut-être ma:ta ma ta no no"),
         ("Yes, no. 5 yes!", "yes no 5 yes"),
         ("打开 关闭 打开空调 " * 3, "打开 关闭 打开空调 " * 3),
         ("一二三。 三二一四", "一 二 三 三 二 一 四"),
     ],
 )
 def test_words_with_no_lexicon(text, words):
-    resolver = Resolver(own_words(Counter(text.split()), None).kept)
+    resolver = Resolver(own_words(Counter(text.split()), None).kept, splits_compounds=False)
     assert [word for _, word in resolver.read(text.split())] == words.split()

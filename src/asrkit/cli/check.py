@@ -15,7 +15,7 @@ from asrkit.errors import Problem, noting, raise_problems
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.lexicon.files import read_lexicon
-from asrkit.lexicon.lookup import known_pronunciations
+from asrkit.lexicon.lookup import known_pronunciations, normalised
 from asrkit.lexicon.resolution import corrected
 from asrkit.parallel import available_cores
 from asrkit.pipeline.intake.checks import Checked, check_corpus
@@ -84,7 +84,7 @@ def _read_task(
 
         with noting(problems):
             network = read_network(grammar_path)
-    return lexicon, network if lexicon_is_sound else None, problems
+    return lexicon and normalised(lexicon), network if lexicon_is_sound else None, problems
 
 
 def _check(

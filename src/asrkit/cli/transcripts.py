@@ -25,14 +25,14 @@ def alignable(
     """
     transcripts = [u.words for u in utterances]
     refusals = engine.refusals(transcripts)
-    if lost := engine.vocabulary.unsayable(
-        engine.recognizer.for_alignment.acoustic_model, transcripts
-    ):
+    model = engine.recognizer.for_alignment.acoustic_model
+    guesses, lost = engine.vocabulary.stand_ins(model, transcripts)
+    if lost:
         print(f"warning: {describe_unsayable(lost)}", file=sys.stderr)
-    if guesses := engine.vocabulary.guesses:
+    if guesses:
         folder = OutputFolder(output)
         with folder.writing(GUESSES) as write:
-            write("".join(format_entry(word, own[0]) for word, own in guesses.items()))
+            write("".join(format_entry(word, own[0]) for word, own in sorted(guesses.items())))
         remedy = f"correct them in {output / GUESSES}, and give that file with --lexicon"
         if folder.spared:
             remedy = f"{output / GUESSES} was edited and is kept; move it to get a new list"

@@ -9,6 +9,7 @@ from asrkit.errors import Problem, raise_problems
 from asrkit.formats.htk.dictionary import (
     DICTIONARY_LIMIT,
     Lexicon,
+    Pronunciation,
     as_lexicon,
     format_entry,
     parse_entries,
@@ -49,8 +50,17 @@ def read_lexicon(path: Path) -> Lexicon:
 
 
 def format_lexicon(lexicon: Lexicon) -> bytes:
-    lines = (format_entry(word, each) for word, own in lexicon.items() for each in own)
+    lines = (_line(word, each) for word, own in lexicon.items() for each in own)
     return "".join(lines).encode("utf-8", "surrogateescape")
+
+
+def _line(word: str, pronunciation: Pronunciation) -> str:
+    units, output, probability = pronunciation
+    line = f"{word:15} {' '.join(units)}\n"
+    is_plain = output is None and probability == 1 and (word + "".join(units)).isalnum()
+    return (
+        line if is_plain and units and units[0][:1].isalpha() else format_entry(word, pronunciation)
+    )
 
 
 def _in_htk_form(path: Path) -> Iterator[tuple[int, str]]:

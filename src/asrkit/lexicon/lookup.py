@@ -39,6 +39,11 @@ def known_pronunciations(
     return {word: _merged(found[word]) for word in sorted(found)}
 
 
+def normalised(lexicon: Lexicon) -> Lexicon:
+    """All its words, in the form that `known_pronunciations` gives."""
+    return {word: _merged(lexicon[word]) for word in sorted(lexicon)}
+
+
 def _speaks_of_silence(words: Sequence[str]) -> bool:
     if "SILENCE" not in words:
         return False

@@ -29,7 +29,7 @@ def own_words(tokens: Counter[str], letters: bool | None) -> OwnWords:
         if UNSPACED.search(token) and not is_note(token):
             unspaced[token[slice(*core_bounds(token))]] += count
     kept = known_pronunciations(None, () if _are_sentences(unspaced) else unspaced)
-    resolver = Resolver(kept)
+    resolver = Resolver(kept, splits_compounds=False)
     words: Counter[str] = Counter()
     for token, count in tokens.items():
         for _, word in resolver.pieces(token):

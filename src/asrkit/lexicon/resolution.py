@@ -29,8 +29,9 @@ class Piece(NamedTuple):
 class Resolver:
     """Its `lexicon` gains the words that it derives, and those that `add` is given."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon = with_outputs(lexicon)
+    def __init__(self, lexicon: Lexicon, splits_compounds: bool = True) -> None:
+        """Where any word can be said, there is no need to split one at its hyphens."""
+        self.lexicon, self._splits_compounds = with_outputs(lexicon), splits_compounds
         self._pieces: dict[str, tuple[Piece, ...]] = {}
         self._unclosed: dict[str, str] = {}
 
@@ -115,12 +116,13 @@ class Resolver:
         core = token[start:end]
         if not core:
             return []
-        if tokens.is_cut_off(token) and len(tokens.inner_parts(core)) == 1:
+        parts = tokens.inner_parts(core, self._splits_compounds)
+        if len(parts) == 1 and tokens.is_cut_off(token):
             return [Piece(cut := token[start : end + 1], self.entry(cut) or GARBAGE)]
         for spelling in _spellings(token, start, end):
             if word := self.entry(spelling):
                 return [Piece(spelling, word)]
-        if len(parts := tokens.inner_parts(core)) > 1:
+        if len(parts) > 1:
             if word := self.entry(plain(core).replace("-", "")):
                 return [Piece(core, word)]
             parts[-1] += token[end:]

@@ -16,6 +16,7 @@ _NOTE = re.compile(
     + ")"
 )
 _SPOKEN_SIGNS = frozenset("&%#@§")
+_JOINING = "':\u00b7\u05f3\u05f4"  # within a word; a colon marks length in many spellings
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'")
     | dict.fromkeys("\u2010\u2011", "-")
@@ -38,7 +39,7 @@ def folded(text: str) -> str:
 
 def is_punctuation(character: str) -> bool:
     category = unicodedata.category(character)
-    is_mark = category[0] == "P" or category == "Cf" or character in "<>`\u00b4|~"
+    is_mark = category[0] == "P" or category == "Cf" or character in "<>`\u00b4|~="
     return is_mark and character not in _SPOKEN_SIGNS
 
 
@@ -74,7 +75,7 @@ def is_cut_off(token: str) -> bool:
 
 def is_spelt_out(word: str) -> bool:
     """Whether its letters tell how it is said, which digits and signs do not."""
-    return all(unicodedata.category(c)[0] in "LM" or c in "'-.\u00b7" for c in plain(word))
+    return all(unicodedata.category(c)[0] in "LM" or c in f"{_JOINING}-." for c in plain(word))
 
 
 def opens_note(token: str) -> str | None:
@@ -94,11 +95,11 @@ def with_whole_notes(tokens: Sequence[str], unclosed: dict[str, str]) -> Iterato
         at = last + 1
 
 
-def inner_parts(core: str) -> list[str]:
-    """Split at dashes, slashes and the like; never at an apostrophe, nor within a number."""
-    parts, start = [], 0
+def inner_parts(core: str, at_hyphens: bool) -> list[str]:
+    """Split at dashes, slashes and the like, but not within a number."""
+    parts, start, joining = [], 0, _JOINING + "-" * (not at_hyphens and "--" not in core)
     for at in range(1, len(core) - 1):
-        is_break = is_punctuation(core[at]) and plain(core[at]) not in "'\u00b7"
+        is_break = is_punctuation(core[at]) and core[at].translate(_PLAIN) not in joining
         if is_break and not (core[at - 1].isdigit() and core[at + 1].isdigit()):
             parts.append(core[start:at])
             start = at + 1

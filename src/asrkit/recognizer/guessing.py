@@ -5,10 +5,8 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from asrkit.corpus.roles import is_speech
 from asrkit.corpus.utterances import name_some
 from asrkit.formats.htk.dictionary import Lexicon, Pronunciation
-from asrkit.lexicon.lookup import known_pronunciations
 from asrkit.lexicon.tokens import is_spelt_out
 
 if TYPE_CHECKING:
@@ -38,8 +36,7 @@ class Guesser:
     def _model(self) -> "G2p | None":
         from asrkit.g2p.cache import cached_g2p
 
-        lexicon = known_pronunciations(self._lexicon, self._lexicon)
-        return cached_g2p({word: own for word, own in lexicon.items() if is_speech(own[0])})
+        return cached_g2p(self._lexicon)
 
 
 def describe_unsayable(counts: Counter[str], is_most: bool = False) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from asrkit.acoustic.model import AcousticModel
@@ -80,11 +81,16 @@ class Vocabulary:
         faults = self.faults(acoustic_model, {word for text in texts for _, word in text})
         return [{own: faults[word] for own, word in text if word in faults} for text in texts]
 
-    def unsayable(self, acoustic_model: AcousticModel, transcripts: Transcripts) -> Counter[str]:
-        """The words that `read` turns into garbage, though they are no notes of a noise."""
+    def stand_ins(
+        self, acoustic_model: AcousticModel, transcripts: Transcripts
+    ) -> tuple[Lexicon, Counter[str]]:
+        """The words that are guessed, and the counts of those that `read` turns into garbage."""
         texts = self._resolved(transcripts)
         lost = self._lost(acoustic_model, texts)
-        return Counter(own for text in texts for own, word in text if word in lost)
+        counts = Counter(chain.from_iterable(texts))
+        guessed = {word: own for (own, word), _ in counts.most_common()[::-1] if word not in lost}
+        guesses = {own: self.guesses[word] for word, own in guessed.items() if word in self.guesses}
+        return guesses, Counter({own: n for (own, word), n in counts.items() if word in lost})
 
     def _resolved(self, transcripts: Transcripts) -> list[list[Piece]]:
         if all(token in self._task for text in transcripts for token in text):
@@ -107,7 +113,8 @@ class Vocabulary:
     @cached_property
     def _resolver(self) -> Resolver:
         known = self._training or known_pronunciations(None, () if self._letters else self._units)
-        return Resolver(corrected(known, self.given) | corrected(self._task, self.given))
+        entries = corrected(known, self.given) | corrected(self._task, self.given)
+        return Resolver(entries, splits_compounds=not self._letters)
 
     @cached_property
     def _guesser(self) -> Guesser:

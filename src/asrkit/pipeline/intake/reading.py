@@ -21,7 +21,7 @@ from asrkit.formats.gzipped import read_unpacked
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.lexicon.files import format_lexicon, read_lexicon
-from asrkit.lexicon.lookup import known_pronunciations, units_of
+from asrkit.lexicon.lookup import known_pronunciations, normalised, units_of
 from asrkit.lexicon.resolution import corrected
 from asrkit.parallel import available_cores
 from asrkit.pipeline.config.settings import BASE, Settings
@@ -129,7 +129,8 @@ def _take_in(
     lexicon = attempt("lexicon", read_lexicon, lexicon_path)
     if extra := attempt("extra", read_lexicon, None if letters else settings.extra_lexicon):
         lexicon = corrected(lexicon or {}, extra)
-        copies["lexicon"] = format_lexicon(lexicon)
+    if lexicon:  # in the form that the final model holds
+        copies["lexicon"] = format_lexicon(lexicon := normalised(lexicon))
     lexicon_is_sound = not problems
     grammar = attempt("grammar", _read_grammar, settings.grammar)
     lm_words = attempt("lm", _read_lm_words, lm)

@@ -5,9 +5,10 @@ training.json            training transcripts and lexicon     read by labels
 dev.json, test.json      references                           read by tune and score
 marks.json               boundaries that the user has marked  read by boundaries
 task.json                what may be said                     read by task
-copies/NAME              the lexicon, grammar or LM as given  read by lexicon and task
-lm-text.txt              the user's text, in the task's words   read by language_model
-guesses.txt              the pronunciations that were guessed  for the user to correct
+copies/NAME              the checked lexicon, grammar or LM   read by lexicon and task
+lm-text.txt              the user's text, in those words      read by language_model
+written.json             transcripts before their rewording   read by align
+guesses.txt              the guessed pronunciations           for the user to correct
 """
 
 import hashlib
@@ -41,6 +42,7 @@ ENOUGH_DEV_WORDS = 500
 MOST_FOLDS = 3
 SCARCE_SECONDS = 1200
 TASK_LEXICON_RATIO = 2
+MOST_LETTERS = 300
 COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
 OPEN_VOCABULARY = 300  # words
 LONG_SECONDS = 40  # a flat start cannot align a longer utterance
@@ -107,6 +109,8 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
     if intake.marks:
         files["marks.json"] = intake.marks
     files["task.json"] = _task(intake, settings, lexicon, counts, "shares_stress" in expansion)
+    if written := intake.wording.written:
+        files["written.json"] = {name: (written[name], None) for name in sorted(written)}
     contents = {name: _as_json(value) for name, value in files.items()}
     contents |= {f"copies/{name}": content for name, content in intake.copies.items()}
     if text := intake.wording.lm_text:
@@ -123,7 +127,7 @@ def take_snapshot(intake: Intake, settings: Settings) -> tuple[Snapshot, dict[st
         is_mostly_long=2 * sum(s for s in map(intake.seconds, intake.training) if s > LONG_SECONDS)
         > sum(shards["train"].values()),
         training_speakers=len({u.speaker for u in intake.training} - {None}),
-        has_phones=has_phones(lexicon),
+        has_phones=has_phones(lexicon) and not _spells_syllables(intake, lexicon),
         encoder=intake.encoder,
         common_word_share=common_word_share,
         is_for_alignment=is_for_alignment,
@@ -140,6 +144,12 @@ def _digest(name: str, value: Any, content: bytes) -> str:
     if name.startswith("audio/"):
         content = marshal.dumps([row[:2] + row[3:] for row in value], PLAIN_MARSHAL)
     return hashlib.sha256(content).hexdigest()
+
+
+def _spells_syllables(intake: Intake, lexicon: Lexicon) -> bool:
+    """Thousands of characters are too many to model in context, and each is long."""
+    letters = units_of(chain.from_iterable(lexicon.values())) if intake.wording.letters else ()
+    return len(letters) > MOST_LETTERS
 
 
 def _expansion(intake: Intake, settings: Settings, lexicon: Lexicon) -> list[str]:

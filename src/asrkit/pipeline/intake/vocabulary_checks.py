@@ -34,7 +34,7 @@ def check_vocabulary(
         if word not in known
     }
     problems = list(_located(missing, training_words, training, "training"))
-    warnings = []
+    warnings: list[Problem] = []
     if lost := wording.unsayable:
         is_most = 2 * lost.total() > training_words.total()
         (problems if is_most else warnings).append(Problem(describe_unsayable(lost, is_most)))
@@ -49,10 +49,10 @@ def check_vocabulary(
         elif untrained := units_of(known[word]) - trained_units:
             problems.append(_untrained(word, untrained))
 
+    others = {*sources.lm_words, *chain.from_iterable(wording.lm_text)}
     if grammar:
         reachable, absent = _spellings(grammar, known), "is not in the grammar"
     else:
-        others = {*sources.lm_words, *chain.from_iterable(wording.lm_text)}
         reachable = _spellings(training_words.keys() | (others & known.keys()), known)
         absent = "is in no training transcript" + " and not in the language model" * bool(others)
     unreachable = {
@@ -62,10 +62,11 @@ def check_vocabulary(
     }
     if len(unreachable) <= MOST_PLACED:
         return problems, [*warnings, *_located(unreachable, scored_words, scored, "dev and test")]
+    outside = "not in the task" if grammar or others else "not in the training text"
     counts = Counter({word: scored_words[word] for word in unreachable})
     message = (
         f"{len(counts):,} words of dev and test ({counts.total() / scored_words.total():.1%} of"
-        " their text) cannot be recognised, and are scored as errors:"
+        f" their text) are {outside}, and are scored as errors:"
         f" {name_some([word for word, _ in counts.most_common()], MOST_PLACED)}"
     )
     return problems, [*warnings, Problem(message)]

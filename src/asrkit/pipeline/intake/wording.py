@@ -27,6 +27,7 @@ class Sources(NamedTuple):
 
 class Wording(NamedTuple):
     utterances: list[Utterance]
+    written: dict[str, tuple[str, ...]]  # by id, the tokens of the rows whose words differ
     lexicon: Lexicon | None  # of the words in use; None if each is its own unit
     lm_text: list[list[str]]
     spare: list[str]  # all the words of a small lexicon
@@ -76,8 +77,10 @@ def put_in_words(
     )
     counts = Counter(word for text in trained for _, word in text) if words.guesses else Counter()
     guessed = sorted(words.guesses, key=lambda word: (-counts[word], word))
+    reworded = [_reworded(u, read[u.words], name, unsayable) for u in utterances]
     return Wording(
-        [_reworded(u, read[u.words], name, unsayable) for u in utterances],
+        reworded,
+        {u.id: u.words for u, new in zip(utterances, reworded, strict=True) if new is not u},
         None if words.are_units else entries,
         [[name[word] for word in line] for line in lm_text if line],
         [name[word] for word in spare],
@@ -96,14 +99,14 @@ class _Words:
         self.guesses: Lexicon = {}
         self.alphabet: set[str] | None = None
         self._guesser = Guesser(lexicon or {})
-        self.are_units = lexicon is None
+        has_lexicon, self.are_units = lexicon is not None, lexicon is None
         self._is_large = len(lexicon or {}) >= LARGE_LEXICON
         if self.are_units:
             lexicon, self.alphabet = own_words(Counter(chain(*training)), sources.letters)
             if self.alphabet is not None:
                 # With this entry, SILENCE is a word in a sentence in capitals.
                 lexicon, self.are_units = spelt([*lexicon, "silence"], self.alphabet), False
-        self.resolver = Resolver(lexicon or {})
+        self.resolver = Resolver(lexicon or {}, splits_compounds=has_lexicon)
 
     def of_task(self, sources: Sources) -> dict[str, str]:
         """The word for each spelling in the grammar or the ARPA file. A compound stays one word."""

@@ -40,7 +40,7 @@ class Transcripts:
         self.lexicon, self.digest = lexicon_from_json(columns["lexicon"]), digest
         # A variant is a word of the lexicon that stands for one pronunciation of another.
         self.variant_of: dict[str, str] = columns.get("variant_of", {})
-        self.expansion: dict[str, bool] = columns.get("expansion", {})  # what the lexicon calls for
+        self.expansion: dict[str, Any] = columns.get("expansion", {})  # what the lexicon calls for
         self._vocabulary = list(self.lexicon)
         self.numbers = {name: index for index, name in enumerate(columns["ids"])}
         self._folds, self._segments = np.array(columns["folds"], np.int8), columns["segments"]

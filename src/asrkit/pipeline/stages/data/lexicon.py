@@ -1,12 +1,10 @@
 """The user's whole lexicon as the final model holds it, so that other words can be recognised."""
 
-from asrkit.formats.htk.dictionary import write_dictionary
-from asrkit.lexicon.files import read_lexicon
-from asrkit.lexicon.lookup import known_pronunciations
+from asrkit.formats.files import write_bytes
 from asrkit.pipeline.stages.call import Call
 
 
 def run(call: Call) -> str:
-    given = read_lexicon(call.input("given"))
-    write_dictionary(call.outputs["lexicon"], lexicon := known_pronunciations(given, given))
-    return f"{len(lexicon):,} words"
+    """The import has read it, and put it in that form."""
+    write_bytes(call.outputs["lexicon"], content := call.input("given").read_bytes())
+    return f"{len(content.splitlines()):,} pronunciations"
