@@ -60,3 +60,27 @@ def flat_start(
 def with_variance_floor(models: ModelSet, variance: np.ndarray, share: float) -> ModelSet:
     """No later update goes below this share of the global variance."""
     return replace(models, variance_floor=share * variance)
+
+
+def with_quiet_silence(
+    models: ModelSet, silence: str, frames: np.ndarray, loudness: np.ndarray
+) -> ModelSet:
+    """Start silence from the quiet frames, and all other models from the loud ones."""
+    is_quiet = loudness <= _parting_level(loudness)
+    if is_quiet.all():
+        return models
+    quiet, loud = frames[is_quiet], frames[~is_quiet]
+    silent = np.isin(models.component_state, models.hmm(silence).states)[:, None]
+    means, variances = models.means.copy(), models.variances.copy()
+    means[models.component_mean] = np.where(silent, quiet.mean(axis=0), loud.mean(axis=0))
+    variances[models.component_variance] = np.where(silent, quiet.var(axis=0), loud.var(axis=0))
+    floor = 0.0 if models.variance_floor is None else models.variance_floor
+    return replace(models, means=means, variances=np.maximum(variances, floor))
+
+
+def _parting_level(levels: np.ndarray) -> float:
+    """Otsu's threshold, which leaves the least variance on its two sides."""
+    levels = np.sort(levels).astype(np.float64)
+    below = np.arange(1, len(levels))
+    between = np.cumsum(levels - levels.mean())[:-1] ** 2 / (below * below[::-1])
+    return levels[between.argmax()]

@@ -6,7 +6,6 @@ seconds at each end, and reaches twice as far inwards each time that the models 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,6 @@ from asrkit.training.update import UpdateOptions, update_models
 REACHES = (500, 1000, 2000, 4000, 8000, 16_000)  # frames from each end
 PASSES = 3  # at each reach
 PACE_SLACK = 1.5  # an excerpt may have this many times more or fewer words than its share
-QUIET_SHARE = 0.3
 _BEAMS = (600.0, 1500.0)
 # With so little data, variances of their own would fit any alignment.
 _UPDATE = UpdateOptions(min_frames=2, variance_prior_frames=1000, min_transition=1e-3)
@@ -40,20 +38,6 @@ class Ends(NamedTuple):
     def of(cls, words: Sequence[str], features: np.ndarray) -> "Ends":
         most = min(REACHES[-1], len(features) // 2)
         return cls(words, len(features), features[:most].copy(), features[-most:].copy())
-
-
-def with_quiet_silence(
-    models: ModelSet, silence: str, frames: np.ndarray, loudness: np.ndarray
-) -> ModelSet:
-    """Silence starts from the quiet frames. Otherwise phones would learn the many pauses."""
-    quiet = frames[loudness <= np.quantile(loudness, QUIET_SHARE)]
-    loud = frames[loudness >= np.quantile(loudness, QUIET_SHARE)]
-    silent = np.isin(models.component_state, models.hmm(silence).states)[:, None]
-    means, variances = models.means.copy(), models.variances.copy()
-    means[models.component_mean] = np.where(silent, quiet.mean(axis=0), loud.mean(axis=0))
-    variances[models.component_variance] = np.where(silent, quiet.var(axis=0), loud.var(axis=0))
-    floor = 0.0 if models.variance_floor is None else models.variance_floor
-    return replace(models, means=means, variances=np.maximum(variances, floor))
 
 
 def train_from_ends(

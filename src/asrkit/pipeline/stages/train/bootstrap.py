@@ -3,11 +3,7 @@
 from dataclasses import replace
 from heapq import nlargest
 
-import numpy as np
-
 from asrkit.acoustic.model import load_acoustic_model
-from asrkit.corpus.roles import SILENCE
-from asrkit.features.qualifiers import loudness
 from asrkit.graph.states import Topologies
 from asrkit.graph.word_expansion import expand_lexicon, network_graph
 from asrkit.pipeline.stages.call import Call
@@ -16,7 +12,7 @@ from asrkit.pipeline.stages.options import PassOptions
 from asrkit.pipeline.stages.train.model_outputs import write_acoustic_model
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.recognizer.long.placing import applied_in_parts
-from asrkit.training.long_recordings import Ends, train_from_ends, with_quiet_silence
+from asrkit.training.long_recordings import Ends, train_from_ends
 
 MOST_RECORDINGS = 20
 FEWEST_FRAMES = 2
@@ -36,9 +32,6 @@ def run(call: Call[PassOptions]) -> str:
     )
     recordings = nlargest(MOST_RECORDINGS, every, key=lambda each: each.frames)
     models, expansion = acoustic_model.models, acoustic_model.expansion
-    frames = np.concatenate([part for each in recordings for part in (each.head, each.tail)])
-    if (levels := loudness(frames, acoustic_model.front_end.settings)) is not None:
-        models = with_quiet_silence(models, SILENCE, frames, levels)
     lexicon, topologies = expand_lexicon(expansion, transcripts.lexicon), Topologies(models)
     models = train_from_ends(
         models,

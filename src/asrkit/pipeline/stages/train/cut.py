@@ -17,7 +17,6 @@ from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, g
 from asrkit.pipeline.stages.options import CutOptions
 from asrkit.pipeline.stages.training_text import Row, Transcripts, as_columns
 from asrkit.pipeline.stages.transcripts import read_transcripts
-from asrkit.recognizer.long.cutting import LONG_FRAMES
 from asrkit.recognizer.long.pieces import Stretch, stretches
 from asrkit.recognizer.long.placing import Placer
 
@@ -62,7 +61,7 @@ def chunk_accumulator(call: Call[CutOptions]) -> ChunkAccumulator:
     transcripts = read_transcripts(call.input("labels"))
 
     def cut(features: np.ndarray, words: list[str]) -> list[Stretch]:
-        if len(features) <= LONG_FRAMES:
+        if len(features) <= 2 * PIECE_FRAMES:
             return [Stretch(range(len(features)), range(len(words)), True)]
         return stretches(placer.place(features, words, transcripts.lexicon), PIECE_FRAMES)
 

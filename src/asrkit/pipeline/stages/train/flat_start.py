@@ -1,31 +1,43 @@
 """Models that all start from the global mean and variance, with the edits to `sil` and `sp`."""
 
+import math
 from dataclasses import replace
+
+import numpy as np
 
 from asrkit.acoustic.model import AcousticModel, load_acoustic_model
 from asrkit.acoustic.transitions import add_transition
 from asrkit.acoustic.tying import tie_states
 from asrkit.corpus.roles import PAUSE, SILENCE
 from asrkit.features.front_end import FrontEnd
+from asrkit.features.qualifiers import loudness
 from asrkit.formats.model_set import ModelSet
+from asrkit.pipeline.intake.snapshot import LONG_SECONDS
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.gathering import map_chunks
+from asrkit.pipeline.stages.gathering import chunks_of, map_chunks
 from asrkit.pipeline.stages.options import PassOptions
 from asrkit.pipeline.stages.train.model_outputs import write_acoustic_model
 from asrkit.pipeline.stages.training_text import Rows
 from asrkit.pipeline.stages.transcripts import read_transcripts
-from asrkit.training.flat_start import GlobalMoments, flat_start, with_variance_floor
+from asrkit.recognizer.long.placing import applied_in_parts
+from asrkit.training.flat_start import (
+    GlobalMoments,
+    flat_start,
+    with_quiet_silence,
+    with_variance_floor,
+)
 
 SILENCE_JUMP = 0.2  # from its first state to its last, and back
 PAUSE_SKIP = 0.3
+LIST_SECONDS_A_WORD = 1.0  # slower speech is a list of words, and mostly pauses
+_SAMPLED_CHUNKS, _SAMPLED_FRAMES = 8, 30_000
 
 
 def run(call: Call[PassOptions]) -> str:
     acoustic_model = flat_model(call)
-    return write_acoustic_model(
-        call, replace(acoustic_model, models=_with_silence_edits(acoustic_model.models))
-    )
+    models = _with_silence_edits(_from_the_speech(call, acoustic_model))
+    return write_acoustic_model(call, replace(acoustic_model, models=models))
 
 
 def flat_model(call: Call[PassOptions]) -> AcousticModel:
@@ -48,6 +60,31 @@ def _global_moments(call: Call[PassOptions], front_end: FrontEnd, wanted: Rows) 
         return GlobalMoments.of(front_end.apply(chunk.read()).values)
 
     return sum(map_chunks(call, of_chunk, wanted), GlobalMoments.none(front_end.dimensions))
+
+
+def _from_the_speech(call: Call[PassOptions], acoustic_model: AcousticModel) -> ModelSet:
+    """Where an even spread of the words would be far off, tell silence from speech at once."""
+    models, front_end = acoustic_model.models, acoustic_model.front_end
+    rows = read_transcripts(call.input("labels")).trained_on(call.settings.leave_out)
+    chunks = chunks_of(call, rows)
+    sample = chunks[:: math.ceil(len(chunks) / _SAMPLED_CHUNKS)]
+    seconds, words = np.array([
+        (np.ptp(timeline.span(0, frames)), len(rows[name].words))
+        for chunk in sample
+        for name, frames, timeline in zip(
+            chunk.ids, np.diff(chunk.starts).tolist(), chunk.timelines(front_end), strict=True
+        )
+    ]).T  # fmt: skip
+    is_uneven = (seconds > LONG_SECONDS) | ((words > 1) & (seconds > LIST_SECONDS_A_WORD * words))
+    if 2 * seconds[is_uneven].sum() <= seconds.sum():
+        return models
+    frames = np.concatenate([
+        applied_in_parts(front_end, features[:_SAMPLED_FRAMES])
+        for chunk in sample
+        for features in chunk.read().frames.split()
+    ])  # fmt: skip
+    levels = loudness(frames, front_end.settings)
+    return models if levels is None else with_quiet_silence(models, SILENCE, frames, levels)
 
 
 def _with_silence_edits(models: ModelSet) -> ModelSet:
