@@ -74,11 +74,11 @@ def chunk_accumulator(call: Call[AuditOptions]) -> ChunkAccumulator:
 
 def sayable(recognizer: Recognizer, folder: Path, words: set[str]) -> Lexicon:
     """The pronunciations that the model in `folder` has for words from outside its training."""
-    whole = folder / LEXICON
+    whole, model = folder / LEXICON, recognizer.acoustic_model
     vocabulary = Vocabulary(
-        recognizer.decoding_network.lexicon, whole if whole.is_file() else None, None
+        recognizer.decoding_network.lexicon, whole if whole.is_file() else None, None, model
     )
-    return speakable(recognizer.acoustic_model, vocabulary.look_up(words))
+    return speakable(model, vocabulary.look_up(words))
 
 
 def _commonest_first(transcripts: Transcripts) -> Lexicon:
