@@ -59,6 +59,8 @@ class BatchAligner:
         transcripts = [[piece.word for piece in text] for text in texts]
         cut = Cutting(self._placer, batch, transcripts, lexicon, timelines)
         paths = aligned_paths(self.recognizer, cut.batch, cut.transcripts, lexicon)
+        if cut.cut_again(paths):
+            paths = aligned_paths(self.recognizer, cut.batch, cut.transcripts, lexicon)
         doubts: list[str | None] = [None] * len(paths)
         if check:
             doubts = self._checker.doubts(cut.batch, cut.transcripts, lexicon, cut.timelines)
@@ -69,7 +71,7 @@ class BatchAligner:
                 paths, cut.cut(texts), cut.timelines, refined, doubts, strict=True
             )
         ]
-        return cut.joined(results)
+        return cut.joined(results, [[piece.written for piece in text] for text in texts])
 
     def _refined(self, batch: Batch, paths: Sequence[Hypothesis]) -> list[dict[int, float]]:
         model, front_end = self.recognizer.boundaries, self.recognizer.acoustic_model.front_end
