@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import chain
 
 from asrkit.errors import InputError
-from asrkit.features.frames import Batch
+from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.lexicon.resolution import Piece
@@ -58,20 +58,34 @@ class BatchAligner:
         """None stands for an utterance whose words do not fit."""
         transcripts = [[piece.word for piece in text] for text in texts]
         cut = Cutting(self._placer, batch, transcripts, lexicon, timelines)
-        paths = aligned_paths(self.recognizer, cut.batch, cut.transcripts, lexicon)
+        frames, paths = self._first_pass(cut, lexicon)
         if cut.cut_again(paths):
-            paths = aligned_paths(self.recognizer, cut.batch, cut.transcripts, lexicon)
+            frames, paths = self._first_pass(cut, lexicon)
         doubts: list[str | None] = [None] * len(paths)
-        if check:
-            doubts = self._checker.doubts(cut.batch, cut.transcripts, lexicon, cut.timelines)
+        if check and any(paths):
+            doubts = self._checker.doubts(frames, paths, cut.transcripts, lexicon, cut.timelines)
+        self._adapt(cut, lexicon, paths)
         refined = self._refined(cut.batch, paths)
         results = [
-            Result(timed_words(as_written(path, text), timeline, frames), doubt) if path else None
-            for path, text, timeline, frames, doubt in zip(
+            Result(timed_words(as_written(path, text), timeline, places), doubt) if path else None
+            for path, text, timeline, places, doubt in zip(
                 paths, cut.cut(texts), cut.timelines, refined, doubts, strict=True
             )
         ]
         return cut.joined(results, [[piece.written for piece in text] for text in texts])
+
+    def _first_pass(self, cut: Cutting, lexicon: Lexicon) -> tuple[Frames, list[Hypothesis]]:
+        frames = self.recognizer.acoustic_model.front_end.apply(cut.batch)
+        decoder = self.recognizer.decoder
+        return frames, decoder.align(frames, cut.transcripts, lexicon, with_units=True)
+
+    def _adapt(self, cut: Cutting, lexicon: Lexicon, paths: list[Hypothesis]) -> None:
+        """Replace the paths of the speakers who can be adapted to."""
+        if self.recognizer.adapted_decoders and len(groups := adaptable(cut.batch)):
+            part, rows = cut.batch.groups(groups)
+            decoder, said = self.recognizer.adapted_decoders[0], [cut.transcripts[r] for r in rows]
+            frames = Adaptation(decoder, part).fit(said, lexicon)
+            overlay(paths, rows, decoder.align(frames, said, lexicon, with_units=True))
 
     def _refined(self, batch: Batch, paths: Sequence[Hypothesis]) -> list[dict[int, float]]:
         model, front_end = self.recognizer.boundaries, self.recognizer.acoustic_model.front_end
@@ -84,20 +98,6 @@ class BatchAligner:
         return TranscriptChecker(
             self.recognizer.acoustic_model, self.recognizer.decoding_network.lexicon
         )
-
-
-def aligned_paths(
-    recognizer: Recognizer, batch: Batch, transcripts: Sequence[Sequence[str]], lexicon: Lexicon
-) -> list[Hypothesis]:
-    """Each word's parts are its units."""
-    frames = recognizer.acoustic_model.front_end.apply(batch)
-    paths = recognizer.decoder.align(frames, transcripts, lexicon, with_units=True)
-    if recognizer.adapted_decoders and len(groups := adaptable(batch)):
-        part, rows = batch.groups(groups)
-        decoder, said = recognizer.adapted_decoders[0], [transcripts[row] for row in rows]
-        frames = Adaptation(decoder, part).fit(said, lexicon)
-        overlay(paths, rows, decoder.align(frames, said, lexicon, with_units=True))
-    return paths
 
 
 def _unalignable(speech: Speech) -> InputError:

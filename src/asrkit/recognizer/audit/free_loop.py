@@ -10,7 +10,7 @@ from asrkit.graph.word_expansion import BOUNDARY
 from asrkit.recognizer.decoder import DecodingNetwork
 from asrkit.recognizer.networks import spoken_words
 
-FIRST_WORDS, SHORT_WORDS = 100, 200
+FIRST_WORDS, SHORT_WORDS = 100, 199  # with silence, few enough to be searched as a plain graph
 
 
 def free_loop_network(lexicon: Lexicon) -> DecodingNetwork:

@@ -8,6 +8,7 @@ doubt. Scores are compared, never judged alone, so one utterance needs no others
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,11 +16,12 @@ import numpy as np
 
 from asrkit.acoustic.model import AcousticModel
 from asrkit.corpus.roles import GARBAGE
-from asrkit.features.frames import Batch, Frames
+from asrkit.features.frames import Frames
 from asrkit.features.pauses import Timeline
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.kernels.scorer import Scorer
 from asrkit.recognizer.audit.free_loop import free_loop_network
+from asrkit.recognizer.audit.screening import Screen
 from asrkit.recognizer.decoder import Decoder, Weights
 from asrkit.search.hypothesis import Hypothesis
 
@@ -64,18 +66,28 @@ class TranscriptChecker:
         self.decoder = Decoder(
             replace(acoustic_model, expansion=expansion), free_loop_network(lexicon), beam
         )
-        self._front_end = acoustic_model.front_end
+        self._models = acoustic_model.models
+        self._longest = acoustic_model.front_end.settings.frames_in(LONGEST_UNIT_SECONDS)
 
     def doubts(
         self,
-        batch: Batch,
+        frames: Frames,
+        aligned: Sequence[Hypothesis],
         transcripts: Sequence[Sequence[str]],
         lexicon: Lexicon,
         timelines: Sequence[Timeline],
     ) -> list[str | None]:
-        """Why each transcript looks wrong, or None."""
-        pairs = self.paths(self._front_end.apply(batch), transcripts, lexicon)
-        return [self.doubt(*pair, MARGIN, own) for pair, own in zip(pairs, timelines, strict=True)]
+        """Why each transcript looks wrong, or None. `aligned` are this model's paths for them."""
+        doubts: list[str | None] = [None] * len(aligned)
+        if rows := np.flatnonzero(self._screen.stands_out(frames, aligned)).tolist():
+            pairs = self.paths(frames.take(rows), [transcripts[row] for row in rows], lexicon)
+            for row, pair in zip(rows, pairs, strict=True):
+                doubts[row] = self.doubt(*pair, MARGIN, timelines[row])
+        return doubts
+
+    @cached_property
+    def _screen(self) -> Screen:
+        return Screen(self._models, self._longest)
 
     def paths(
         self,
@@ -95,7 +107,6 @@ class TranscriptChecker:
         """Says why the transcript behind the forced path looks wrong, if it does."""
         if not forced:
             return "its words do not fit its audio"
-        longest = self._front_end.settings.frames_in(LONGEST_UNIT_SECONDS)
         places = [
             (each.start, each.end, f"{_quoted(each.written)} sounds like {_quoted(each.heard)}")
             for each in disputed(forced, free)
@@ -104,7 +115,7 @@ class TranscriptChecker:
         places += [
             (word.start, word.end, f"{_quoted([word.output])} lasts too long")
             for word in forced
-            if word.output and any(u.end - u.start > longest for u in word.parts)
+            if word.output and any(u.end - u.start > self._longest for u in word.parts)
         ]
         timed = ((timeline.span(a, b), what) for a, b, what in sorted(places)[:MOST_PLACES])
         told = [f"from {start:.2f} to {end:.2f} s, {what}" for (start, end), what in timed]
