@@ -65,6 +65,13 @@ def test_a_language_model_in_another_case_prints_as_the_transcripts_do(tmp_path)
     assert files["training.json"]["expansion"] == {"shares_stress": True}
 
 
+def test_capitals_stay_where_they_do_not_open_a_sentence(tmp_path):
+    text = "Baba Kiki dudu\n"
+    files = imported(tmp_path, ["Didi Mama kubu"], "kiki baba", lexicon=REGULAR, lm_text=text)
+    assert sorted(files["task.json"]["lexicon"]) == ["Kiki", "Mama", "baba", "didi", "dudu", "kubu"]
+    assert files["test.json"]["1"][0] == ["Kiki", "baba"]
+
+
 def test_a_grammar_may_differ_in_case_and_name_garbage(tmp_path):
     files = imported(tmp_path, ["the cat"], lexicon=SMALL, grammar=r"( THE CAT | \[noise\] )")
     units = {word: own[0][0] for word, own in files["task.json"]["lexicon"].items()}

@@ -32,7 +32,7 @@ def alignable(
     if guesses:
         folder = OutputFolder(output)
         with folder.writing(GUESSES) as write:
-            write("".join(format_entry(word, own[0]) for word, own in sorted(guesses.items())))
+            write("".join(format_entry(word, own[0]) for word, own in guesses.items()))
         remedy = f"correct them in {output / GUESSES}, and give that file with --lexicon"
         if folder.spared:
             remedy = f"{output / GUESSES} was edited and is kept; move it to get a new list"

@@ -88,8 +88,11 @@ class Vocabulary:
         texts = self._resolved(transcripts)
         lost = self._lost(acoustic_model, texts)
         counts = Counter(chain.from_iterable(texts))
-        guessed = {word: own for (own, word), _ in counts.most_common()[::-1] if word not in lost}
-        guesses = {own: self.guesses[word] for word, own in guessed.items() if word in self.guesses}
+        spellings: dict[str, str] = {}
+        for (own, word), _ in counts.most_common():
+            if word in self.guesses and word not in lost:
+                spellings.setdefault(word, own)
+        guesses = {own: self.guesses[word] for word, own in spellings.items()}
         return guesses, Counter({own: n for (own, word), n in counts.items() if word in lost})
 
     def _resolved(self, transcripts: Transcripts) -> list[list[Piece]]:

@@ -51,7 +51,7 @@ def put_in_words(
 
     used = {word for _, word in set(chain(*read.values()))} | {*task.values(), *lm_words}
     spare = [*lexicon] if lexicon and len(lexicon) <= 2 * len(heard) else []
-    shown = _spellings(words.resolver, trained, heard, used.union(spare))
+    shown = _spellings(words.resolver, trained, words.of_lm, used.union(spare))
     name = shown | {word: spelling for spelling, word in reversed(task.items())}
     name[GARBAGE] = GARBAGE
     name |= {word: word for word, own in name.items() if task.get(own, word) != word}
@@ -97,6 +97,7 @@ class _Words:
         self, lexicon: Lexicon | None, sources: Sources, training: Iterable[Sequence[str]]
     ) -> None:
         self.guesses: Lexicon = {}
+        self.of_lm: Counter[Piece] = Counter()  # how the language model spells its words
         self.alphabet: set[str] | None = None
         self._guesser = Guesser(lexicon or {})
         has_lexicon, self.are_units = lexicon is not None, lexicon is None
@@ -115,6 +116,7 @@ class _Words:
             word = self.resolver.entry(spelling) or self.resolver.word(spelling)
             if word != GARBAGE:
                 task[spelling] = word
+                self.of_lm[Piece(spelling, word)] += 1 + spelling.islower()
         # A small lexicon was written for the task, and picks the words of a language model.
         if sources.grammar or self._is_large or self.alphabet is not None or self.are_units:
             self.guess(task.values())
@@ -122,8 +124,10 @@ class _Words:
 
     def of_line(self, line: str) -> list[str]:
         """The words of a line of a language model's text, without its sentence marks."""
-        words = (word for _, word in self.resolver.read(line.split()))
-        return [w for w in words if w not in SILENCE_WORDS or w == "SILENCE"]
+        pieces = self.resolver.read(line.split())
+        text = [p for p in pieces if p.word not in SILENCE_WORDS or p.word == "SILENCE"]
+        self.of_lm.update(_in_mid_sentence(text))
+        return [word for _, word in text]
 
     def guess(self, words: Iterable[str]) -> None:
         unknown = sorted(filter(self.resolver.is_unknown, words))
@@ -141,16 +145,28 @@ class _Words:
         return self.resolver.is_unknown(word) and bool(is_open or not is_spelt_out(word))
 
 
+def _in_mid_sentence(text: list[Piece]) -> list[Piece]:
+    """The capital that opens a sentence is no part of the word."""
+    first = text[0].written if len(text) > 1 else ""
+    return text[1:] if first[:1].isupper() and not first.isupper() else text
+
+
+def _commonest(pieces: Counter[Piece]) -> dict[str, str]:
+    return {word: own for (own, word), _ in sorted(pieces.items(), key=lambda item: item[::-1])}
+
+
 def _spellings(
-    resolver: Resolver, trained: list[list[Piece]], heard: Counter[Piece], words: set[str]
+    resolver: Resolver, trained: list[list[Piece]], of_lm: Counter[Piece], words: set[str]
 ) -> dict[str, str]:
-    """Each word as training most often writes it, or else in the case that training favours."""
-    # The capital that opens a sentence is no part of the word.
-    opening = Counter(text[0] for text in trained if len(text) > 1 and text[0].written.istitle())
-    commonest_last = sorted((heard - opening).items(), key=lambda item: item[::-1])
-    written = {word: spelling for (spelling, word), _ in commonest_last}
+    """Each word as training most often writes it, or else in the case that training favours.
+
+    Where training mixes cases, the language model tells which of its other words have capitals.
+    """
+    written = _commonest(Counter(chain.from_iterable(map(_in_mid_sentence, trained))))
     cases: list[Callable[[str], str]] = [str, str.upper, str.lower]
     recase = max(cases, key=lambda case: sum(case(word) == own for word, own in written.items()))
+    if any(own not in (own.upper(), own.lower()) for own in written.values()):
+        written = {w: own for w, own in _commonest(of_lm).items() if not own.isupper()} | written
     spellings = {word: written.get(word) or recase(word) for word in sorted(words)}
     return {
         word: own if word not in SILENCE_WORDS and resolver.single(own).word == word else word
