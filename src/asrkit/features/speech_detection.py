@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from asrkit.formats.audio import Audio
 
-PAUSE_SECONDS = 0.3  # longer than the closure of any stop
+PAUSE_SECONDS = 0.25  # longer than the closure of any stop
 LONGEST_SECONDS = 20.0  # speech that goes on for longer is parted where it is quietest
 
 _STEP_SECONDS, _WINDOW_SECONDS = 0.01, 0.025
@@ -27,7 +27,7 @@ _BLOCK = 1000
 # In dB
 _EDGE, _CORE = 6.0, 10.0  # above the background: where a sound begins, and what it must reach
 _STEADY_RANGE = 5.0
-_FADED, _FADED_IF_STEADY, _INAUDIBLE = 30.0, 12.0, 38.0  # below the peak
+_FADED, _FADED_IF_STEADY, _INAUDIBLE = 26.0, 12.0, 38.0  # below the peak
 
 
 class Sound(NamedTuple):
@@ -142,7 +142,9 @@ class SpeechDetector:
             return []
         around = self._between(first - _STEADY, seen)
         own = slice(_STEADY, _STEADY + stop - first)
-        levels, rise = around[:, own], (around - _background(around))[:, own]
+        # The pause is taken to go on, since it is too short to show the background by itself.
+        lasting = np.pad(around, ((0, 0), (0, _STEADY)), "median", stat_length=self._pause)
+        levels, rise = around[:, own], (lasting - _background(lasting))[:, own]
         rise[levels < levels.max() - _INAUDIBLE] = 0
         # Noise between two digital silences rises above them, but never varies.
         live = around[:, around.any(axis=0)][:, 2:-2]
