@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from asrkit.pipeline.jobs import Job
+from asrkit.pipeline.recipes.aligner import aligner
 from asrkit.pipeline.recipes.auto import auto
 from asrkit.pipeline.recipes.builder import OPTIONAL_SILENCE, Builder, Step
 from asrkit.pipeline.recipes.choosing import finish_with_best
@@ -34,13 +35,19 @@ def triphone(build: Builder) -> Job:
     return finish_with_best(build, schedule, "tied triphones")
 
 
+def _auto(build: Builder) -> Job:
+    if build.snapshot.encoder:
+        return with_encoder(build)
+    return aligner(build) if build.snapshot.is_for_alignment else auto(build)
+
+
 def _monophones(build: Builder) -> Step:
     flat = build.step("flat_start", build.prototypes("prototypes"), refit=False)
     return build.passes(flat, build.settings.training.passes, refit=False)
 
 
 RECIPES: dict[str, Callable[[Builder], Job]] = {
-    "auto": lambda build: with_encoder(build) if build.snapshot.encoder else auto(build),
+    "auto": _auto,
     "connected": connected,
     "isolated": isolated,
     "triphone": triphone,
