@@ -28,7 +28,7 @@ from asrkit.search.hypothesis import Hypothesis
 FREE_LOOP_BEAM = 120.0
 WORD_COST = 40.0  # on both paths, so that noises do not become words
 LONGEST_UNIT_SECONDS = 2.0
-MOST_PLACES = 5
+MOST_PLACES, PLACES_SECONDS = 5, 30.0  # a doubt names so many places for so much audio
 _MOST_WORDS = 8
 
 
@@ -117,10 +117,11 @@ class TranscriptChecker:
             for word in forced
             if word.output and any(u.end - u.start > self._longest for u in word.parts)
         ]
-        timed = ((timeline.span(a, b), what) for a, b, what in sorted(places)[:MOST_PLACES])
+        timed = [(timeline.span(a, b), what) for a, b, what in sorted(places)]
         told = [f"from {start:.2f} to {end:.2f} s, {what}" for (start, end), what in timed]
-        if len(places) > MOST_PLACES:
-            told.append(f"and {len(places) - MOST_PLACES:,} more places")
+        seconds = timed[-1][0][0] - timed[0][0][0] if timed else 0
+        if len(told) > (most := MOST_PLACES * (1 + int(seconds / PLACES_SECONDS))):
+            told[most:] = [f"and {len(told) - most:,} more places"]
         return "; ".join(told) or None
 
 
