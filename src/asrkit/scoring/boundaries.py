@@ -46,11 +46,12 @@ def summarise(boundaries: Sequence[Boundary]) -> Errors:
 
 def word_boundaries(marked: Tiers, aligned: Tiers) -> list[Boundary]:
     """Both ends of each word that the two have in common, whatever its case and punctuation."""
-    return [
-        Boundary(j, bool(end), aligned.words[j][end] - marked.words[i][end])  # type: ignore[operator]
-        for i, j in _same_words(marked, aligned)
-        for end in (0, 1)
-    ]
+    boundaries = []
+    for i, j in _same_words(marked, aligned):
+        own, found = marked.words[i], aligned.words[j]
+        boundaries.append(Boundary(j, False, found.start - own.start))
+        boundaries.append(Boundary(j, True, found.end - own.end))
+    return boundaries
 
 
 def phone_boundaries(marked: Tiers, aligned: Tiers) -> list[Boundary]:

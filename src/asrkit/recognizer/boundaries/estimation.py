@@ -44,7 +44,7 @@ def train_boundary_model(
     pinned = [*map(_pinned, examples)]
     layouts = [lay_out(model, each, front_end) for each in pinned]
     weights = _state_weights(examples, layouts)
-    pdf, shift = (np.concatenate([each[column] for each in layouts]) for column in (2, 3))
+    pdf, shift = np.hstack([(each.pdf, each.shift) for each in layouts])
 
     def gather(work: tuple[Segmentation, States]) -> tuple[np.ndarray, np.ndarray]:
         return occupancy(model, work[0].features, work[1], front_end, with_moments=True)
@@ -129,8 +129,10 @@ def _updated(
     prior = _VARIANCE_PRIOR_FRAMES * np.maximum(scatter.sum(axis=0) / totals.sum(), 1e-6)
     variances = (scatter + prior) / (totals + _VARIANCE_PRIOR_FRAMES)
     stay = (1 - np.bincount(pdf, weights, pdfs) / totals[:, 0]).clip(0.1, 0.95)
-    arrays = (each.astype(np.float32) for each in (means, variances, stay, shifts))
-    return BoundaryModel(model.phones, model.states, *arrays, model.offsets)  # type: ignore[call-arg]
+    means, variances, stay, shifts = (
+        x.astype(np.float32) for x in (means, variances, stay, shifts)
+    )
+    return replace(model, means=means, variances=variances, stay=stay, shifts=shifts)
 
 
 def _offsets(model: BoundaryModel, examples: Sequence[Example], front_end: FrontEnd) -> np.ndarray:

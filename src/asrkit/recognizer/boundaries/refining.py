@@ -87,7 +87,7 @@ def segment(front_end: FrontEnd, batch: Batch, paths: Sequence[Hypothesis]) -> S
             edges.append(start)
         for word in path:
             for unit in word.parts:
-                name = _phone(unit.name, word.name)
+                name = _phone(unit.name, word.name, bool(word.output))
                 if unit.end > unit.start and not (unit.start and name == SILENCE == names[-1]):
                     names.append(name)
                     edges.append(start + unit.start)
@@ -114,8 +114,11 @@ def _are_closures(
 
 
 @lru_cache(maxsize=1 << 16)
-def _phone(unit: str, word: str) -> str:
-    return SILENCE if unit == PAUSE else base_phone(unit, (word,))
+def _phone(unit: str, word: str, is_printed: bool) -> str:
+    """A silence in a word's own pronunciation has no name, so that it stays as it was aligned."""
+    if (phone := base_phone(unit, (word,))) in (SILENCE, PAUSE):
+        return "" if is_printed else SILENCE
+    return phone
 
 
 def _sharp_features(frames: Frames, statics: int) -> np.ndarray:
