@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from text_helpers import put
@@ -22,7 +24,8 @@ def times(result):
 @pytest.mark.parametrize("note", ["[a loud laugh]", "7", "qi-"])
 def test_a_model_that_never_heard_garbage_aligns_it(request, fixture, note):
     model = asrkit.load_model(request.getfixturevalue(fixture))
-    result = model.align(AUDIO, f"“五 {note} 九零。”")
+    with pytest.warns(UserWarning, match="garbage unit") if note == "7" else nullcontext():
+        result = model.align(AUDIO, f"“五 {note} 九零。”")
     assert [word.text for word in result.words] == ["五", note, "九", "零"]
     assert [phone.text for phone in result.words[1].phones] == [GARBAGE]
     found, true = times(result), times(model.align(AUDIO, TEXT))

@@ -43,10 +43,6 @@ class Engine:
         """For each transcript, the words that cannot be aligned, each with the reason."""
         return self.vocabulary.refusals(self.recognizer.for_alignment.acoustic_model, transcripts)
 
-    def unknown_words(self, words: Sequence[str]) -> dict[str, str]:
-        """Those that cannot be aligned, each with the reason."""
-        return self.refusals([words])[0]
-
     def batch(self, utterances: Sequence[Speech]) -> Batch:
         """Their frames for recognition, encoded too if the model has an encoder."""
         batch, encoder = as_batch(utterances), self.recognizer.encoder

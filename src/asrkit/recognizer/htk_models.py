@@ -55,7 +55,7 @@ def load_htk_model(
     front_end = _front_end(Path(config), rate, models)
     acoustic_model = AcousticModel(models, front_end, _expansion(models, dictionary, paths[-1]))
     acoustic_model = with_garbage(acoustic_model)
-    vocabulary = Vocabulary({}, Path(lexicon).absolute(), dictionary)
+    vocabulary = Vocabulary({}, Path(lexicon).absolute(), dictionary, acoustic_model)
     decoding_network, remarks = decoding_network_for(
         acoustic_model, vocabulary, as_path(grammar), as_path(lm)
     )

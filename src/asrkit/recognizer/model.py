@@ -15,6 +15,7 @@ from asrkit.recognizer import model_folder
 from asrkit.recognizer.aligning import Aligner
 from asrkit.recognizer.audio import AnyPath, AudioSource, load_audio, read_speech
 from asrkit.recognizer.engine import Engine, Speech
+from asrkit.recognizer.guessing import describe_guesses, describe_unsayable
 from asrkit.recognizer.networks import spoken_words, with_decoding_network, with_weights
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.recognizer.results import Result
@@ -22,6 +23,7 @@ from asrkit.recognizer.stream import Stream
 from asrkit.recognizer.vocabulary import Vocabulary
 
 _ONE_SPEAKER = "speaker"
+_TO_CORRECT = "to correct one, give its pronunciation in a lexicon"
 
 
 class Model:
@@ -119,10 +121,17 @@ class Model:
         recordings: Sequence[AudioSource],
         check: bool,
     ) -> list[Result]:
-        unknown = self.engine.unknown_words(" ".join(texts).split())
+        said = [text.split() for text in texts]
+        unknown = {word: why for own in self.engine.refusals(said) for word, why in own.items()}
         raise_problems(Problem(f"the word {word} {why}") for word, why in unknown.items())
+        acoustic_model = self.engine.recognizer.for_alignment.acoustic_model
+        guesses, lost = self.engine.vocabulary.stand_ins(acoustic_model, said)
+        if guesses:
+            warnings.warn(describe_guesses(guesses, _TO_CORRECT), stacklevel=3)
+        if lost:
+            warnings.warn(describe_unsayable(lost), stacklevel=3)
         results = self._aligner.align(
-            [u._replace(words=text.split()) for u, text in zip(utterances, texts, strict=True)],
+            [u._replace(words=words) for u, words in zip(utterances, said, strict=True)],
             check,
         )
         raise_problems(
@@ -162,6 +171,8 @@ def load_model(
         )
         for remark in remarks:
             warnings.warn(str(remark), stacklevel=2)
+        if vocabulary.guesses:
+            warnings.warn(describe_guesses(vocabulary.guesses, _TO_CORRECT), stacklevel=2)
     return Model(Engine(with_weights(recognizer, insertion_penalty, lm_weight), vocabulary))
 
 
