@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from asrkit.recognizer.htk_files import write_mlf as write_mlf
     from asrkit.recognizer.htk_files import write_models as write_models
     from asrkit.recognizer.htk_models import load_htk_model as load_htk_model
+    from asrkit.recognizer.listening import Listener as Listener
     from asrkit.recognizer.model import Model as Model
     from asrkit.recognizer.model import load_model as load_model
     from asrkit.recognizer.results import Alternative as Alternative
@@ -47,6 +48,7 @@ _MODULES = {
         "write_models",
     ],
     "recognizer.htk_models": ["load_htk_model"],
+    "recognizer.listening": ["Listener"],
     "recognizer.model": ["Model", "load_model"],
     "recognizer.stream": ["Stream"],
     "recognizer.results": ["Alternative", "Phone", "Result", "Word"],

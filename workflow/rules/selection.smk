@@ -55,6 +55,40 @@ checkpoint decide:
         DECIDE.run(wildcards, input, output, log, threads)
 
 
+CALIBRATE = Stage(
+    plan, "calibrate", "asrkit.pipeline.stages.evaluate.calibrate", folder="{trial}calibration"
+)
+
+
+rule calibrate:
+    """The scale of confidences and the threshold of listening, from dev."""
+    input:
+        main=CALIBRATE.input("main"),
+        main_scores=CALIBRATE.input("main_scores"),
+        secondary=CALIBRATE.input("secondary"),
+        secondary_scores=CALIBRATE.input("secondary_scores"),
+        tasks=CALIBRATE.input("tasks"),
+        references=CALIBRATE.input("references"),
+        labels=CALIBRATE.input("labels"),
+        features=CALIBRATE.input("features"),
+        values=CALIBRATE.input("values"),
+        encoded=CALIBRATE.input("encoded"),
+    output:
+        calibration=results("{trial}calibration/calibration.json"),
+    log:
+        results("logs/{trial}calibration/calibrate.json"),
+    wildcard_constraints:
+        **CALIBRATE.wildcards,
+    threads: CALIBRATE.threads
+    resources:
+        mem_mb=CALIBRATE.mem_mb,
+        runtime=CALIBRATE.runtime,
+    params:
+        terms=CALIBRATE.terms,
+    run:
+        CALIBRATE.run(wildcards, input, output, log, threads)
+
+
 FINAL = Stage(plan, "final", "asrkit.pipeline.stages.evaluate.final", folder="{trial}")
 
 
@@ -71,6 +105,7 @@ rule final:
         boundaries=FINAL.input("boundaries"),
         encoder=FINAL.input("encoder"),
         task=FINAL.input("task"),
+        calibration=FINAL.input("calibration"),
         lexicon=FINAL.input("lexicon"),
     output:
         checksums=results("{trial}final.sha256"),

@@ -10,6 +10,7 @@ from asrkit import __version__, htk
 COMMANDS = {
     "train": "Train and score a recogniser on a corpus.",
     "recognize": "Print the words that a model hears in recordings.",
+    "listen": "Print each utterance of the microphone or a stream as it ends.",
     "align": "Write the times of words and phones.",
     "score-alignments": "Compare aligned boundaries with marked ones.",
     "check": "Find what stands in the way of training on a corpus.",

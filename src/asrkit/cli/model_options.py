@@ -44,7 +44,7 @@ def load_engine(model: Path, options: dict[str, Any]) -> tuple["Engine", list[st
     from asrkit.recognizer.model import load_model
 
     own = {name: value for name, value in options.items() if name not in _HTK_OPTIONS}
-    config, model_list, macros, rate = (options[name] for name in _HTK_OPTIONS)
+    config, model_list, macros, rate = (options.get(name) for name in _HTK_OPTIONS)
     is_htks = config or model_list or macros or rate is not None
     if (is_htks or model.is_file()) and not (config and own["lexicon"]):
         raise click.UsageError(
@@ -55,7 +55,7 @@ def load_engine(model: Path, options: dict[str, Any]) -> tuple["Engine", list[st
         if is_htks:
             from asrkit.recognizer.htk_models import load_htk_model
 
-            files = [*macros, model]
+            files = [*(macros or ()), model]
             loaded = load_htk_model(files, config=config, model_list=model_list, rate=rate, **own)
         else:
             loaded = load_model(model, **own)

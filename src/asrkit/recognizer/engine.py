@@ -10,6 +10,7 @@ from asrkit.recognizer.alternatives import sentences_wanted, with_alternatives
 from asrkit.recognizer.audio import Coded
 from asrkit.recognizer.recognizer import Recognizer
 from asrkit.recognizer.results import Result, timed_words
+from asrkit.recognizer.verification import recognise_verified
 from asrkit.recognizer.vocabulary import Vocabulary
 
 
@@ -31,11 +32,12 @@ class Engine:
         self, utterances: Sequence[Speech], nbest: int = 0, lattice: bool = False
     ) -> list[Result]:
         sentences, results = sentences_wanted(nbest, lattice), []
-        paths = self.recognizer.recognise(self.batch(utterances), True, sentences)
+        paths = recognise_verified(self.recognizer, self.batch(utterances), sentences=sentences)
         for path, timeline in zip(paths, map(self.timeline, utterances), strict=True):
             result = Result(timed_words(path, timeline))
             if sentences:
-                result = with_alternatives(result, path.lattice, timeline, nbest, lattice)
+                found = None if path and not result.words else path.lattice
+                result = with_alternatives(result, found, timeline, nbest, lattice)
             results.append(result)
         return results
 

@@ -1,7 +1,7 @@
 """A trained model, in a program."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,16 +10,19 @@ import numpy as np
 
 from asrkit.acoustic.garbage import with_garbage
 from asrkit.errors import InputError, Problem, raise_problems
+from asrkit.features.speech_detection import PAUSE_SECONDS
 from asrkit.lexicon.files import read_lexicon
 from asrkit.recognizer import model_folder
 from asrkit.recognizer.aligning import Aligner
 from asrkit.recognizer.audio import AnyPath, AudioSource, load_audio, read_speech
 from asrkit.recognizer.engine import Engine, Speech
 from asrkit.recognizer.guessing import describe_guesses, describe_unsayable
+from asrkit.recognizer.listening import Listener, listen, open_stream
 from asrkit.recognizer.networks import spoken_words, with_decoding_network, with_weights
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.recognizer.results import Result
 from asrkit.recognizer.stream import Stream
+from asrkit.recognizer.verification import calibration_of
 from asrkit.recognizer.vocabulary import Vocabulary
 
 _ONE_SPEAKER = "speaker"
@@ -47,6 +50,11 @@ class Model:
         """Those that it can recognise."""
         return sorted(spoken_words(self.engine.recognizer.decoding_network.lexicon))
 
+    @property
+    def threshold(self) -> float:
+        """The least confidence that `listen` accepts by default."""
+        return calibration_of(self.engine.recognizer).threshold
+
     def recognize(
         self,
         audio: AudioSource,
@@ -55,7 +63,7 @@ class Model:
         nbest: int = 0,
         lattice: bool = False,
     ) -> Result:
-        """The words of one utterance; none if it is silent or too short.
+        """The words of one utterance; none if it holds no speech or is too short.
 
         `nbest` asks for so many `alternatives`, and `lattice` for the text of a lattice file.
         """
@@ -76,6 +84,31 @@ class Model:
     def stream(self, rate: float) -> Stream:
         """Start an utterance whose audio arrives in chunks."""
         return Stream(self.engine, rate)
+
+    def listen(
+        self,
+        audio: AudioSource | Iterable[np.ndarray] | None = None,
+        rate: float | None = None,
+        *,
+        threshold: float | None = None,
+        pause: float = PAUSE_SECONDS,
+        ignore: Sequence[AnyPath] = (),
+        device: str | int | None = None,
+    ) -> Iterator[Result]:
+        """Each accepted utterance of the microphone, a file, an array or chunks, as it ends."""
+        stream = open_stream(self.engine, audio, rate, device)
+        return listen(Listener(self.engine, stream.rate, threshold, pause, ignore), stream.blocks)
+
+    def listener(
+        self,
+        rate: float,
+        *,
+        threshold: float | None = None,
+        pause: float = PAUSE_SECONDS,
+        ignore: Sequence[AnyPath] = (),
+    ) -> Listener:
+        """Start listening to audio that the caller hands over in chunks."""
+        return Listener(self.engine, rate, threshold, pause, ignore)
 
     def align(
         self, audio: AudioSource, text: str, rate: float | None = None, *, check: bool = True

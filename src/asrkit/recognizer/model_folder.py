@@ -16,6 +16,7 @@ from asrkit.formats.arrays import (
 )
 from asrkit.formats.files import read_json, write_json, write_text
 from asrkit.recognizer.boundaries.model import load_boundary_model, save_boundary_model
+from asrkit.recognizer.calibration import Calibration
 from asrkit.recognizer.decoding_network import load_decoding_network, save_decoding_network
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.search.hypothesis import Weights
@@ -42,6 +43,8 @@ def save_model(folder: Path, recognizer: Recognizer) -> None:
         "beam": recognizer.beam,
         "members": members,
     }
+    if recognizer.calibration:
+        description["calibration"] = asdict(recognizer.calibration)
     if recognizer.encoder and recognizer.aligner:
         description["encoder"] = recognizer.encoder.name
         write_encoder(folder / _ENCODER, recognizer.encoder)
@@ -84,7 +87,9 @@ def load_model(folder: Path) -> Recognizer:
             front_end = (aligner or members[0].independent).front_end
             boundaries = load_boundary_model(folder / _BOUNDARIES, front_end.statics)
         beam = float(description["beam"])
-        return Recognizer(members, network, beam, encoder, aligner, boundaries)
+        recorded = description.get("calibration")
+        calibration = None if recorded is None else Calibration.from_json(recorded)
+        return Recognizer(members, network, beam, encoder, aligner, boundaries, calibration)
     except (KeyError, TypeError, ValueError):
         raise damaged(path) from None
 

@@ -14,6 +14,7 @@ from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.networks import with_words
 from asrkit.recognizer.adaptation import LEAST_FRAMES_FOR_MEANS, Adaptation, adaptable
 from asrkit.recognizer.boundaries.model import BoundaryModel
+from asrkit.recognizer.calibration import Calibration
 from asrkit.recognizer.combination import Decoding, decode_combined
 from asrkit.recognizer.decoder import Decoder, DecodingNetwork, Weights
 from asrkit.recognizer.vocabulary import speakable
@@ -46,6 +47,7 @@ class Recognizer:
     encoder: Encoder | None = None  # whose frames the members take
     aligner: AcousticModel | None = None  # beside an encoder: Gaussians, which tell finer times
     boundaries: BoundaryModel | None = None  # refines the times of alignments
+    calibration: Calibration | None = None  # of confidences, if there was dev data
 
     @cached_property
     def for_alignment(self) -> "Recognizer":
@@ -65,12 +67,12 @@ class Recognizer:
 
     @property
     def decoder(self) -> Decoder:
-        return self._decoders[0]
+        return self.decoders[0]
 
     def compile(self) -> None:
         """Put the lexical trees of a large network into it, so that they are saved with it."""
         if self.decoding_network.is_large:
-            for decoder in (*self._decoders, *self.adapted_decoders):
+            for decoder in (*self.decoders, *self.adapted_decoders):
                 decoder.network_models()
 
     def recognise(
@@ -80,7 +82,7 @@ class Recognizer:
         decode = partial(decode_combined, confidences=confidences, sentences=sentences)
         decodings = [
             Decoding(decoder, member.weights, decoder.acoustic_model.front_end.apply(batch))
-            for decoder, member in zip(self._decoders, self.members, strict=True)
+            for decoder, member in zip(self.decoders, self.members, strict=True)
         ]
         paths = decode(decodings)
         for group in adaptable(batch) if self.adapted_decoders else ():
@@ -121,7 +123,7 @@ class Recognizer:
         return _until_settled(with_fitted_means, adapted, rounds[1]) if says_enough else adapted
 
     @cached_property
-    def _decoders(self) -> list[Decoder]:
+    def decoders(self) -> list[Decoder]:
         return [self._decoder(member.independent) for member in self.members]
 
     @cached_property

@@ -48,6 +48,19 @@ class Result:
     def text(self) -> str:
         return " ".join(word.text for word in self.words)
 
+    @property
+    def start(self) -> float | None:
+        return self.words[0].start if self.words else None
+
+    @property
+    def end(self) -> float | None:
+        return self.words[-1].end if self.words else None
+
+    @property
+    def confidence(self) -> float | None:
+        """That of its surest word, which `listen` compares with the threshold."""
+        return max((w.confidence for w in self.words if w.confidence is not None), default=None)
+
 
 def timed_words(
     hypothesis: Hypothesis, timeline: Timeline, refined: Mapping[int, float] | None = None

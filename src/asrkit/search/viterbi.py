@@ -9,7 +9,7 @@ from asrkit.graph.states import StateGraph
 from asrkit.kernels import viterbi as kernels
 from asrkit.kernels.gaussians import new_tile
 from asrkit.kernels.scorer import Scorer, check_frames, pdf_count
-from asrkit.kernels.search import BACKPOINTER, Utterances, new_search
+from asrkit.kernels.search import BACKPOINTER, NO_BACKPOINTER, Utterances, new_search
 from asrkit.kernels.viterbi import Paths
 from asrkit.ragged import run_starts
 
@@ -114,7 +114,16 @@ class Viterbi:
         """The best path that reaches the end, if any; or the best so far, wherever it is."""
         final = self._final if finished else -1
         count = kernels.trace_back(self._search, self._backpointers, final, self._indices)
-        return self._backpointers.take(self._indices[:count][::-1])
+        self._traced = self._indices[:count][::-1]
+        return self._backpointers.take(self._traced)
+
+    def settle(self, count: int) -> None:
+        """Forget the first `count` backpointers of the latest `path`, of which the next is first.
+
+        A stream's paths then take no longer to trace, and no more memory, as it goes on.
+        """
+        self._keep_alternatives = False
+        self._backpointers["previous"][self._traced[count]] = NO_BACKPOINTER
 
     @property
     def backpointers(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.recognizer.model_folder import load_model
 from asrkit.recognizer.results import as_labels, as_rows, from_rows, timed_words
+from asrkit.recognizer.verification import recognise_verified
 
 
 def run(call: Call) -> str:
@@ -23,7 +24,7 @@ def chunk_accumulator(call: Call) -> ChunkAccumulator:
     front_end = recognizer.acoustic_model.front_end
 
     def accumulate(chunk: Chunk) -> PassStatistics:
-        paths = recognizer.recognise(chunk.read(), confidences=True)
+        paths = recognise_verified(recognizer, chunk.read())
         words = (
             as_rows(timed_words(path, timeline))
             for path, timeline in zip(paths, chunk.timelines(front_end), strict=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from asrkit.features.htk_settings import format_htk_config
-from asrkit.formats.files import file_sha256, write_text
+from asrkit.formats.files import file_sha256, read_json, write_text
 from asrkit.formats.folders import replacing_folder
 from asrkit.formats.htk.dictionary import Lexicon, write_dictionary
 from asrkit.formats.htk.slf import write_slf
@@ -16,6 +16,7 @@ from asrkit.pipeline.stages.evaluate.members import assemble
 from asrkit.pipeline.stages.options import DecodingOptions
 from asrkit.pipeline.stages.train.model_outputs import write_for_htk
 from asrkit.recognizer.boundaries.model import load_boundary_model
+from asrkit.recognizer.calibration import Calibration
 from asrkit.recognizer.decoding_network import load_decoding_network
 from asrkit.recognizer.model_folder import LEXICON, save_model
 from asrkit.recognizer.recognizer import Recognizer
@@ -30,6 +31,9 @@ def run(call: Call[DecodingOptions]) -> str:
         statics = recognizer.for_alignment.acoustic_model.front_end.statics
         boundaries = load_boundary_model(call.input("boundaries"), statics)
         recognizer = replace(recognizer, boundaries=boundaries)
+    if "calibration" in call.inputs:
+        calibration = Calibration.from_json(read_json(call.input("calibration")))
+        recognizer = replace(recognizer, calibration=calibration)
     target = call.outputs["checksums"].with_name("final")
     with replacing_folder(target) as folder:
         recognizer.compile()

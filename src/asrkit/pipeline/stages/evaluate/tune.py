@@ -43,7 +43,7 @@ def run(call: Call[TuneOptions]) -> str:
     network, said = recognizer.decoding_network.network, (w for w, _ in references.values())
     if free and isinstance(network, WordAutomaton) and has_memorised(network, said):
         free = []
-    chunks = [(own, chunk) for lane, own in enumerate(lanes) for chunk in _chunks(call, lane)]
+    chunks = [(own, chunk) for lane, own in enumerate(lanes) for chunk in dev_chunks(call, lane)]
     decoders = [_chunk_decoder(own, chunk, bool(free)) for own, chunk in chunks]
 
     @cache
@@ -87,7 +87,7 @@ def run(call: Call[TuneOptions]) -> str:
     return f"dev: {as_line(described)}"
 
 
-def _chunks(call: Call[TuneOptions], lane: int) -> list[Chunk]:
+def dev_chunks(call: Call[TuneOptions], lane: int) -> list[Chunk]:
     if not call.settings.folds:
         return chunks_of(call, None)
     return chunks_of(call, read_transcripts(call.input("labels")).held_back(lane))
