@@ -110,11 +110,6 @@ class LanguageModelOptions(Options):
 
 
 @dataclass(frozen=True)
-class TaskOptions(Options):
-    leave_out: int | None = None  # the fold whose text a bigram must not see
-
-
-@dataclass(frozen=True)
 class DecodingOptions(Options):
     beam: float
     insertion_penalty: float | None  # None if it is to be tuned
