@@ -241,7 +241,7 @@ def _task(
     else:
         words = set(trained)
         if settings.lm_order:
-            kind = "bigram"
+            kind = settings.lm or "trigram"
             words.update(chain.from_iterable(intake.wording.lm_text))
             # A lexicon with few other words was written for this task, and smoothing admits them.
             if len(intake.wording.spare) <= TASK_LEXICON_RATIO * len(trained):
