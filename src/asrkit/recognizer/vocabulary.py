@@ -32,14 +32,14 @@ class Vocabulary:
         decoding_network: Lexicon,
         training: Path | None,
         given: Lexicon | None,
-        acoustic_model: AcousticModel | None = None,
+        acoustic_model: AcousticModel,
     ) -> None:
         """The `acoustic_model` tells which letters or whole words were trained, with no lexicon."""
         self._task, self._training_path, self.given = decoding_network, training, given or {}
-        self._letters = bool(acoustic_model and acoustic_model.expansion.letters)
-        self._units: set[str] = set()
-        if acoustic_model and not training:
-            self._units = acoustic_model.tree_phones or set(acoustic_model.models.names)
+        self._letters = acoustic_model.expansion.letters
+        self._units = (
+            set() if training else acoustic_model.tree_phones or {*acoustic_model.models.names}
+        )
         self.guesses: Lexicon = {}  # those made so far
         self._lock = threading.RLock()
 

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from asrkit.formats.files import read_json, write_json
 from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label
 from asrkit.formats.htk.mlf import write_mlf
-from asrkit.lexicon.resolution import Piece
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.evaluate.audit import sayable
 from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, gather
 from asrkit.pipeline.stages.transcripts import read_transcripts
 from asrkit.recognizer.aligning import BatchAligner
-from asrkit.recognizer.model_folder import load_model
+from asrkit.recognizer.model import load_model
 from asrkit.recognizer.results import Phone, Word
 from asrkit.recognizer.vocabulary import speakable
 
@@ -37,27 +35,25 @@ def run(call: Call) -> str:
 
 
 def chunk_accumulator(call: Call) -> ChunkAccumulator:
-    folder = call.input("model").with_name("final")
-    recognizer = load_model(folder).for_alignment
-    transcripts = read_transcripts(call.input("labels"))
-    front_end = recognizer.acoustic_model.front_end
+    engine = load_model(call.input("model").with_name("final")).engine
+    vocabulary, aligner = engine.vocabulary, BatchAligner(engine.recognizer)
+    model, transcripts = aligner.recognizer.acoustic_model, read_transcripts(call.input("labels"))
     others = {
         name: words
         for path in call.inputs["references"]
         for name, (words, _) in read_json(path).items()
-        if name not in transcripts.rows
+        if name not in transcripts.rows or path.name == "written.json"
     }
-    found = sayable(recognizer, folder, {word for words in others.values() for word in words})
-    lexicon = found | speakable(recognizer.acoustic_model, transcripts.lexicon)
-    aligner = BatchAligner(recognizer)
 
     def accumulate(chunk: Chunk) -> PassStatistics:
-        said = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
-        known = [[Piece(word, word) for word in words if word in lexicon] for words in said]
-        results = aligner.align(chunk.read(), known, lexicon, chunk.timelines(front_end))
+        tokens = [others[name] if name in others else transcripts.words(name) for name in chunk.ids]
+        said = vocabulary.read(model, tokens)
+        lexicon = speakable(model, vocabulary.look_up(word for text in said for _, word in text))
+        known = [[piece for piece in text if piece.word in lexicon] for text in said]
+        results = aligner.align(chunk.read(), known, lexicon, chunk.timelines(model.front_end))
         stats = PassStatistics()
         for name, words, result in zip(chunk.ids, said, results, strict=True):
-            if unknown := [word for word in words if word not in lexicon]:
+            if unknown := [own for own, word in words if word not in lexicon]:
                 stats.rows[name] = f"the model cannot say {' '.join(unknown)}"
             elif result is None and words:
                 stats.rows[name] = _NO_PATH
