@@ -78,7 +78,7 @@ def translated(marked: Sequence[Tiers], aligned: Sequence[Tiers]) -> list[Tiers]
             overlaps[name][other] += microseconds
     known = {_without_stress(phone.name) for each in aligned for phone in each.phones}
     meaning = {
-        name: own if (own := _without_stress(name)) in known else others.most_common(1)[0][0]
+        name: bare if (bare := _without_stress(name)) in known else others.most_common(1)[0][0]
         for name, others in overlaps.items()
     }
     return [each._replace(phones=_renamed(each.phones, meaning)) for each in marked]
