@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 from corpus_factory import load
 
-from asrkit.formats.audio import Audio
+from asrkit.formats.audio import Audio, write_wav
+from asrkit.formats.textgrid import write_textgrid
 from asrkit.labeller.actions import Labeller
+from asrkit.labeller.aligned import AlignedCorpus
 from asrkit.labeller.folder import Folder
 from asrkit.labeller.server import KEY_HEADER, LOOPBACK, Server
 from asrkit.pipeline.intake.checks import check_corpus
@@ -31,9 +33,27 @@ def bursts(spans=((0.3, 0.7),), seconds=1.0, rate=16000, hertz=440):
     return Audio(samples.astype(np.float32), rate)
 
 
+def aligned(base):
+    """Three takes of one second, as `asrkit align` leaves them. The last two are in doubt."""
+    words = [(0.2, 0.5, "we"), (0.5, 0.8, "go")]
+    phones = [(0.2, 0.3, "w"), (0.3, 0.5, "i"), (0.5, 0.6, "g"), (0.6, 0.8, "o")]
+    for name in "abc":
+        write_wav(base / "corpus" / f"{name}.wav", bursts([(0.2, 0.8)]))
+        (base / "corpus" / f"{name}.txt").write_text("we go")
+        tiers = {"words": words, "notes": [(0.2, 0.5, "creaky")], "phones": phones}
+        write_textgrid(base / "aligned" / f"{name}.TextGrid", tiers, 1)
+    (base / "aligned" / "suspects.csv").write_text(
+        "id,audio,text,doubt\n"
+        f'b,{base}/corpus/b.wav,we go,"from 0.20 to 0.50 s, <b>; from 0.50 to 0.80 s, go"\n'
+        "c,/where/it/was/c.wav,we go,its words do not fit its audio\n"
+    )
+    return AlignedCorpus(base / "corpus", base / "aligned")
+
+
 @contextmanager
-def serving(folder, prompts=(), rate=16000, listener=None, port=0):
-    with Server(Labeller(Folder(folder), list(prompts), rate, listener), port) as server:
+def serving(folder, prompts=(), rate=16000, model=None, port=0):
+    folder = folder if isinstance(folder, Folder) else Folder(folder)
+    with Server(Labeller(folder, list(prompts), rate, model), port) as server:
         thread = threading.Thread(target=server.serve_forever, args=[0.005])
         thread.start()
         try:
@@ -57,12 +77,15 @@ def send(server, method, path, body=None, headers=()):
 
 
 def ask(server, action, audio=None, **fields):
-    """The answer, with its `status`."""
+    """The answer, with its `status`. The field `segments` stands for the first or only tier."""
     samples = b""
+    if "segments" in fields:
+        fields["tiers"] = [fields.pop("segments")]
     if audio is not None:
         fields["rate"], samples = audio.rate, (audio.samples / 32768).astype("<f4").tobytes()
     response = send(server, "POST", f"/api/{action}", json.dumps(fields).encode() + b"\n" + samples)
-    return {"status": response.status, **json.loads(response.body)}
+    answer = {"status": response.status, **json.loads(response.body)}
+    return answer | {"segments": answer["tiers"][0]["segments"]} if "tiers" in answer else answer
 
 
 def trainable(folder):

@@ -6,18 +6,19 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from labeller_helpers import YES, bursts, serving, tone_model, trainable
+from labeller_helpers import YES, aligned, bursts, serving, tone_model, trainable
 
 from asrkit.formats.audio import read_audio, write_htk_audio, write_wav
-from asrkit.formats.textgrid import write_textgrid
-from asrkit.labeller.proposals import Listener
+from asrkit.formats.textgrid import read_textgrid, write_textgrid
+from asrkit.labeller.proposals import TakeModel
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
 
-# Notes what the page asks of the microphone and what it plays.
+# Notes what the page asks of the microphone and what it plays. Its clock ticks on request.
 SPY = """
+window.setInterval = (action) => (window.tick = action);
 const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
 navigator.mediaDevices.getUserMedia = async (wishes) => {
   const stream = await ask(wishes);
@@ -213,7 +214,6 @@ def test_a_take_outlasts_a_failed_upload_and_a_new_key(tmp_path, page):
         expect(page.locator("#notices")).to_contain_text("The take is not saved")
         server.key = "new"
         page.goto(server.url)
-        page.click("text=Try again")
         assert saved(page, tmp_path / "yes_01.lab")[1][1] == "yes"
 
 
@@ -392,17 +392,151 @@ def test_a_sig_file_is_drawn_and_its_proposal_saved(tmp_path, page):
         assert saved(page, tmp_path / "tone1.lab") == [(0.3, "sil"), (0.7, "tone"), (1, "sil")]
 
 
+def test_a_long_take_opens_zoomed_in_and_its_proposal_waits_for_review(tmp_path, page):
+    write_wav(tmp_path / "a.wav", bursts([(n / 2, n / 2 + 0.3) for n in range(2, 160)], 81, 8000))
+    (lab := tmp_path / "a.lab").write_text(text := "la " * 150)
+    with serving(tmp_path) as server:
+        page.goto(server.url)
+        expect(page.locator("#notices")).to_contain_text("cannot be trusted")
+        expect(page.locator("#prompts button")).to_have_count(0)
+        first = page.locator(".boundary").nth(2).bounding_box()
+        box = page.locator("#timeline").bounding_box()
+        start = (first["x"] + first["width"] / 2 - box["x"]) / box["width"]
+        drag(page, start, start + 0.5)
+        assert page.evaluate("played") == pytest.approx(3, abs=0.02)
+        expect(page.locator("#undo")).to_be_disabled()
+        drag(page, start, start + 0.01, height=0.97)
+        expect(page.locator("#state")).to_have_text("Not saved")
+        press(page, "f")
+        expect(page.locator(".boundary")).to_have_count(0)
+        assert lab.read_text() == text
+        page.click("#save")
+        assert len(saved(page, lab)) > 300
+        press(page, "Escape", "+", "+", "+", "+", "PageDown")
+        edge = page.locator(".boundary").first.get_attribute("data-time")
+        page.reload()
+        reopened = page.locator(".boundary").first.get_attribute("data-time")
+        assert 40 < float(reopened) == pytest.approx(float(edge))
+
+
+def test_the_first_take_shows_that_it_is_loading(page, lab):
+    page.add_init_script(f"({DELAY})('samples')")
+    page.reload()
+    expect(page.locator("#waiting")).to_have_text("Opening yes_01.wav…")
+    expect(page.locator("#waiting")).to_be_visible()
+    page.evaluate("release()")
+    expect(page.locator("#waiting")).to_be_hidden()
+
+
+def test_a_reload_keeps_the_take_the_prompts_and_the_way_to_a_discarded_take(page, lab):
+    folders = "a folder with a name that is far too long/and another one within it/"
+    write_wav(lab.parent / folders / "take 1.wav", bursts())
+    page.fill("#new-prompt", "maybe")
+    press(page, "Enter")
+    page.click("text=Discard take")
+    shown(page, "yes_02.wav")
+    page.reload()
+    shown(page, "yes_02.wav")
+    expect(page.locator("#prompts span")).to_have_text(["yes", "maybe"])
+    row = page.locator("#takes button").first
+    expect(row).to_contain_text(f"{folders}take 1.wav")
+    assert row.evaluate("row => [...row.children].every((x) => x.scrollWidth <= x.clientWidth)")
+    page.click("#bin summary")
+    page.click("#discarded >> text=yes_01.wav")
+    shown(page, "yes_01.wav")
+    assert lab.read_text() == YES
+    expect(page.locator("#bin")).to_be_hidden()
+
+
+def test_a_stale_tab_says_so(page, lab):
+    lab.write_text("0 10000000 theirs\n")
+    page.evaluate("tick()")
+    expect(page.locator("#state")).to_have_text("Out of date")
+    page.click("text=Load the file")
+    assert saved(page, lab) == [(1, "theirs")]
+
+
+def test_an_edit_is_saved_once_the_server_is_started_again(tmp_path, page):
+    write_wav(tmp_path / "a.wav", bursts())
+    (tmp_path / "a.lab").write_text(YES)
+    with serving(tmp_path) as server:
+        page.goto(server.url)
+        shown(page, "a.wav")
+    page.evaluate("tick()")
+    expect(page.locator("#state")).to_have_text("Not connected")
+    drag(page, 0.3, 0.2)
+    expect(page.locator("#state")).to_have_text("Not saved")
+    expect(page.locator(".notice")).to_contain_text(["does not answer"])
+    with serving(tmp_path, port=server.port) as server:
+        page.goto(server.url)
+        assert saved(page, tmp_path / "a.lab")[0] == (0.2, "sil")
+        expect(page.locator(".notice")).to_have_count(0)
+
+
+def test_correcting_an_alignment(tmp_path, page):
+    def tiers():
+        expect(page.locator("#state")).to_have_text("Saved")
+        grid = read_textgrid(tmp_path / "aligned" / "b.TextGrid")
+        assert grid["notes"][1] == (0.2, 0.5, "creaky")
+        return [" ".join(f"{x}{end:.2f}" for _, end, x in grid[n]) for n in ("words", "phones")]
+
+    with serving(aligned(tmp_path)) as server:
+        page.goto(server.url)
+        expect(page.locator("#notices")).to_have_text("Doubt 1 of 2: from 0.20 to 0.50 s, <b>")
+        expect(page.locator("#record")).to_be_hidden()
+        drag(page, 0.5, 0.7, height=0.87)  # a word's boundary stops at the next phone's
+        drag(page, 0.3, 0.4, height=0.97)
+        assert tiers() == ["0.20 we0.59 go0.80 1.00", "0.20 w0.40 i0.59 g0.60 o0.80 1.00"]
+        drag(page, 0.59, 0.5, height=0.97)
+        drag(page, 0.55, 0.55, height=0.97)
+        press(page, "j", "Enter")  # the first phone of a word joins the next
+        page.keyboard.insert_text("oʊ")
+        press(page, "Enter")
+        assert tiers() == ["0.20 we0.50 go0.80 1.00", "0.20 w0.40 i0.50 oʊ0.80 1.00"]
+        press(page, "Shift+ArrowUp", "s")
+        assert tiers() == ["0.20 we0.50 go0.65 go0.80 1.00", "0.20 w0.40 i0.50 oʊ0.65 oʊ0.80 1.00"]
+        press(page, "Control+z", "p")
+        expect(page.locator("#notices")).to_contain_text("Only a model can place phones")
+        assert tiers()[1] == "0.20 w0.40 i0.50 oʊ0.80 1.00"
+        press(page, "n")
+        expect(page.locator("#selection")).to_have_text("0.500 – 0.800 s")
+        press(page, "n")
+        shown(page, "c.wav")
+
+
+def test_a_model_aligns_the_selected_word_again(tmp_path, tmp_path_factory, page):
+    write_wav(tmp_path / "a.wav", bursts([(0.1, 0.3), (0.6, 0.85)]))
+    tiers = {
+        "words": [(0.1, 0.3, "x"), (0.4, 1, "low")],
+        "phones": [(0.1, 0.3, "y"), (0.4, 1, "z")],
+    }
+    write_textgrid(tmp_path / "a.TextGrid", tiers, 1)
+    with serving(tmp_path, model=TakeModel(tone_model(tmp_path_factory.getbasetemp()))) as server:
+        page.goto(server.url)
+        shown(page, "a.wav")
+        drag(page, 0.7, 0.7, height=0.85)
+        press(page, "p")
+        expect(page.locator(".segment:not(.silence)")).to_have_text(["x", "low", "y", "low"])
+        expect(page.locator("#state")).to_have_text("Saved")
+    grid = read_textgrid(tmp_path / "a.TextGrid")
+    words, phones = ([interval for interval in grid[name] if interval[2]] for name in tiers)
+    assert (words[0], phones[0], words[1]) == (tiers["words"][0], tiers["phones"][0], phones[1])
+    assert words[1][:2] == pytest.approx((0.6, 0.85), abs=0.05)
+
+
 def test_speaking_to_a_model(tmp_path, tmp_path_factory, page):
     write_wav(tmp_path / "high_01.wav", bursts(hertz=1500))
-    listener = Listener(tone_model(tmp_path_factory.getbasetemp()))
-    listener.hear(bursts(), ["low"])  # any compiling is done before the page waits
-    with serving(tmp_path, listener=listener) as server:
+    model = TakeModel(tone_model(tmp_path_factory.getbasetemp()))
+    model.align(bursts(), ["low"])  # any compiling is done before the page waits
+    with serving(tmp_path, model=model) as server:
         page.goto(server.url)
         expect(page.locator("#state")).to_have_text("Proposed from the model, not saved")
         expect(page.locator("#heard b")).to_have_text("high")
-        listen(page, "t")
-        expect(page.locator("#heard b")).to_have_text("low")
-        expect(page.locator(".segment:not(.silence)")).to_have_text(["low"])
+        press(page, "t")
+        expect(page.locator("#utterances")).to_contain_text("low · low")
+        press(page, "t")
+        expect(page.locator("#heard b")).to_contain_text("low · low")
+        expect(page.locator(".segment:not(.silence)")).to_contain_text(["low", "low"])
         press(page, "ArrowRight", "s", "Control+s")
         expect(page.locator("#state")).to_have_text("Not kept")
     assert list(tmp_path.iterdir()) == [tmp_path / "high_01.wav"]

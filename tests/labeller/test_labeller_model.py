@@ -1,24 +1,35 @@
 """The labeller with a model that was trained on its own takes."""
 
+import numpy as np
 import pytest
 from labeller_helpers import ask, bursts, serving, tone_model, trainable
 
-from asrkit.formats.audio import write_wav
-from asrkit.labeller.proposals import Listener
+from asrkit.formats.audio import Audio, write_wav
+from asrkit.labeller.proposals import TakeModel
 
 
 @pytest.fixture
 def server(tmp_path, tmp_path_factory):
-    with serving(tmp_path, listener=Listener(tone_model(tmp_path_factory.getbasetemp()))) as server:
+    with serving(tmp_path, model=TakeModel(tone_model(tmp_path_factory.getbasetemp()))) as server:
         yield server
 
 
 @pytest.mark.parametrize(("word", "hertz", "rate"), [("low", 440, 48000), ("high", 1500, 44100)])
-def test_a_trial_is_recognised_and_not_kept(tmp_path, server, word, hertz, rate):
-    answer = ask(server, "recognize", bursts(rate=rate, hertz=hertz))
-    assert answer["text"] == word
-    assert [end for _, end, _ in answer["segments"]] == pytest.approx([0.3, 0.7, 1], abs=0.05)
+def test_a_trial_gives_each_word_as_it_ends_and_is_not_kept(tmp_path, server, word, hertz, rate):
+    samples = bursts([(0.5, 0.9), (1.8, 2.2)], 2.4, rate, hertz).samples
+    first, rest = (Audio(part, rate) for part in np.split(samples, [round(1.5 * rate)]))
+    assert ask(server, "hear", first, name="mine")["utterances"] == [word]
+    assert "trial is over" in ask(server, "hear", rest, name="other", start=1.5)["error"]
+    answer = ask(server, "hear", rest, name="mine", start=1.5, end=2.4)
+    assert answer["utterances"] == [word]
+    ends = [end for _, end, _ in answer["segments"]]
+    assert ends == pytest.approx([0.5, 0.9, 1.8, 2.2, 2.4], abs=0.05)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_trial_turns_away_what_is_no_word(server):
+    answer = ask(server, "hear", bursts([(0.5, 0.9)], 1.5, hertz=5000), end=1.5)
+    assert (answer["utterances"], answer["segments"]) == ([], [[0, 1.5, "sil"]])
 
 
 def test_the_model_proposes_labels_that_are_fit_for_training(tmp_path, server):

@@ -10,7 +10,7 @@ from labeller_helpers import YES, ask, bursts, send, serving
 
 from asrkit.cli.dispatch import run
 from asrkit.formats.audio import write_wav
-from asrkit.labeller.messages import UPLOAD_LIMIT
+from asrkit.labeller.messages import UPLOAD_LIMIT, Request
 from asrkit.labeller.server import KEY_HEADER, Server
 
 
@@ -141,10 +141,26 @@ def test_the_command_follows_the_folder_unless_told_otherwise(tmp_path, label, c
     assert "manifest" in capsys.readouterr().err
 
 
+def test_the_command_opens_a_file_or_records_it(tmp_path, label):
+    lay_out(tmp_path, {"sig/a.wav": None, "lab/a.lab": "yes\n"})
+    assert label(tmp_path / "sig" / "a.wav", "--no-browser").overview(None)["first"] == "sig/a.wav"
+    labeller = label(tmp_path / "sig" / "no_3.sig", "--no-browser")
+    assert labeller.prompts == ["no"]
+    take = Request(words=["no"], samples=(bursts().samples / 32768).astype("<f4").tobytes())
+    assert [labeller.record(take)["name"] for _ in range(2)] == ["sig/no_3.sig", "no_04.wav"]
+    assert (tmp_path / "sig" / "no_3.sig").read_bytes()[:4] == (8000).to_bytes(4)
+    assert " no\n" in (tmp_path / "lab" / "no_3.lab").read_text()
+
+
 def test_the_command_names_what_stops_it(tmp_path, server, capsys):
-    lay_out(tmp_path, {"a.wav": None})
+    lay_out(tmp_path, {"a.wav": None, "a.txt": "yes"})
     for arguments, cause in [
-        ([tmp_path / "a.wav"], "is a file"),
+        ([tmp_path / "a.txt"], "is a file but no recording"),
+        ([tmp_path / "new.mp3"], "must end in .wav or .sig"),
+        ([tmp_path, "--encoding", "morse"], "no known text encoding"),
+        ([tmp_path, "--lexicon", tmp_path / "a.txt"], "name that with --model"),
+        ([tmp_path, "--alignments", tmp_path / "absent"], "name the --output"),
+        ([tmp_path, "--alignments", tmp_path / "takes"], "such as a.TextGrid"),
         ([tmp_path, "--port", server.port], "choose another with --port"),
         ([tmp_path, "--prompts", tmp_path / "absent.txt"], "absent.txt: cannot be read"),
         ([tmp_path, "--model", tmp_path / "absent"], "absent: "),

@@ -4,10 +4,12 @@ import codecs
 import shutil
 
 import pytest
+from corpus_factory import lay_out, load
 from labeller_helpers import YES, ask, bursts, serving, trainable
 
 from asrkit.formats.audio import write_wav
 from asrkit.formats.textgrid import read_textgrid, write_textgrid
+from asrkit.labeller.folder import Folder
 
 WORDS = [[0, 0.25, "sil"], [0.25, 0.75, "是"], [0.75, 1, "sil"]]
 MOVED = [[0, 0.125, "sil"], [0.125, 0.75, "是"], [0.75, 1, "sil"]]
@@ -119,7 +121,7 @@ def test_a_tier_stays_covered_and_grows_to_the_audio(tmp_path, server):
 
 
 def test_a_textgrid_with_no_word_tier_gains_one_only_on_request(tmp_path, server):
-    (grid := tmp_path / "a.TextGrid").write_text(LONG.replace("Words", "Mary"), "utf-8")
+    (grid := tmp_path / "a.TextGrid").write_text(LONG.replace("Words", "gloss"), "utf-8")
     before = read_textgrid(grid)
     assert "tier named words" in save(server)["error"]
     assert save(server, replace=True)["status"] == 200
@@ -172,9 +174,53 @@ def test_audacity_labels_are_edited_in_their_file(tmp_path, server, text, freque
     assert trainable(tmp_path)["a"].words == tuple(text.split())
 
 
-def test_an_unreadable_text_is_named(tmp_path, server):
-    (tmp_path / "a.txt").write_text("零", "gbk")
-    assert opened(server)["notes"][0].startswith("a.txt: is not utf-8")
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_an_unreadable_text_gives_the_error_of_check_and_no_word(tmp_path, server, encoding):
+    (tmp_path / "a.txt").write_text("零", encoding)
+    answer = opened(server)
+    assert f"{tmp_path}/{answer['fault']}" == str(load(tmp_path).problems[0])
+    assert answer["segments"] == [[0, 1, "sil"]]
+    assert ask(server, "overview")["takes"][0]["state"] == "faulty"
+    assert save(server, replace=True)["error"] == answer["fault"]
+    with serving(Folder(tmp_path, encoding)) as told:
+        assert opened(told)["segments"][1][2] == "零"
+
+
+def test_subtitles_are_shown_and_neither_changed_nor_hidden(tmp_path, server):
+    (tmp_path / "a.srt").write_text("1\n00:00:00,250 --> 00:00:00,750\ngo up\n")
+    assert opened(server)["segments"] == [[0.25, 0.75, "go up"]]
+    assert "cannot write this format" in save(server, replace=True)["error"]
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_labels_in_the_search_folder_of_a_master_label_file(tmp_path, server, monkeypatch, listed):
+    monkeypatch.chdir(tmp_path)
+    lay_out(tmp_path, {"words.mlf": '#!MLF!#\n"*" -> marks\n', "marks/a.lab": YES})
+    write_wav(tmp_path / "b.wav", bursts(hertz=500))
+    if listed:
+        (tmp_path / "train.scp").write_text("a.wav\nb.wav\n")
+    assert (opened(server)["segments"][1], opened(server)["notes"]) == ([0.3, 0.7, "yes"], [])
+    assert save(server)["status"] == 200
+    assert ask(server, "save", name="b.wav", segments=WORDS)["status"] == 200
+    marked = {name: [*map(list, u.segments)] for name, u in trainable(tmp_path).items()}
+    assert marked == {"a": MOVED, "b": WORDS}
+    assert {path.parent.name for path in tmp_path.rglob("*.lab")} == {"marks"}
+
+
+def test_a_search_folder_outside_is_shown_and_left_alone(tmp_path):
+    mlf = f'#!MLF!#\n"*" -> "{tmp_path}/marks"\n'
+    lay_out(tmp_path, {"in/words.mlf": mlf, "marks/a.lab": YES})
+    write_wav(tmp_path / "in" / "a.wav", bursts())
+    with serving(tmp_path / "in") as server:
+        assert opened(server)["segments"][1] == [0.3, 0.7, "yes"]
+        assert "marks/a.lab: training takes the labels from here" in save(server)["error"]
+
+
+def test_labels_that_mirror_the_folders_of_the_audio(tmp_path):
+    lay_out(tmp_path, {"speech/ann/a.wav": None, "label/ann/notes.md": ""})
+    with serving(tmp_path) as server:
+        ask(server, "save", name="speech/ann/a.wav", segments=[[0, 0.1, "yes"]])
+    assert (tmp_path / "label" / "ann" / "a.lab").exists()
 
 
 @pytest.mark.parametrize(("entry", "listed"), [(YES, True), (YES, False), ("yes\n", False)])

@@ -58,11 +58,11 @@ def test_a_take_is_fit_for_training_with_true_times(tmp_path, captured, kept):
     [
         ("零", "零"), ("हिंदी", "हिंदी"), ("<b>", "b"), ("../../up", "up"), (".hidden", "hidden"),
         ("5", "5"), ("1 2 3", "1-2-3"), ("'em", "em"), ('a\\b:"c"*?', "a-b-c"), (".", "take"),
-        ("{x}", "x"), ("-rf", "rf"), ("𠮷" * 300, "𠮷" * 40),
+        ("{x}", "x"), ("-rf", "rf"), ("𠮷" * 41, "𠮷" * 40),
     ],
 )  # fmt: skip
 def test_any_prompt_is_kept_as_words_under_a_safe_name(tmp_path, server, prompt, stem):
-    assert ask(server, "record", bursts(), words=[prompt])["name"] == f"{stem}_01.wav"
+    assert ask(server, "record", bursts(seconds=6), words=[prompt])["name"] == f"{stem}_01.wav"
     assert trainable(tmp_path)[f"{stem}_01"].words == tuple(prompt.split())
 
 
@@ -205,18 +205,41 @@ def test_audio_that_is_damaged_or_too_long_is_named(tmp_path, server, lab, monke
 def test_energy_passes_over_key_clicks_and_a_microphone_that_starts_late():
     audio = bursts([(0.45, 0.5), (1, 1.2), (1.35, 1.5), (2.3, 2.35)], 2.5)
     audio.samples[:6000] = 0
-    ((start, end, _),) = find_words(audio, ["eighty"])
+    ((start, end, _),), doubt = find_words(audio, ["eighty"])
     assert (start, end) == pytest.approx((1, 1.5), abs=0.011)
+    assert doubt is None
 
 
 def test_energy_parts_words_without_a_pause_where_it_is_quietest():
-    found = find_words(bursts([(0.2, 0.4), (0.42, 0.8)]), ["a", "b"])
+    found, doubt = find_words(bursts([(0.2, 0.4), (0.42, 0.8)]), ["a", "b"])
     assert [word.end for word in found] == pytest.approx([0.41, 0.8], abs=0.011)
+    assert doubt == "the words number 2, and the stretches of sound 1"
+
+
+@pytest.mark.parametrize("zeros", [slice(0), slice(4800), slice(-4800, None), slice(8000, 12800)])
+@pytest.mark.parametrize("clicks", [[], [(0, 0.03), (2.47, 2.5)], [(0.1, 0.16), (2.3, 2.36)]])
+def test_clicks_and_zeros_stretch_no_word(zeros, clicks):
+    audio = bursts([(1, 1.5), *clicks], 2.5)
+    audio.samples[:] += np.random.default_rng(1).normal(0, 150, len(audio.samples))
+    audio.samples[zeros] = 0
+    ((start, end, _),), doubt = find_words(audio, ["yes"])
+    assert (start, end, doubt) == (pytest.approx(1, abs=0.03), pytest.approx(1.5, abs=0.03), None)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds", "is_trusted"),
+    [("a b", 2, True), ("a", 2, False), ("a b c", 2, False), ("a b", 31, False)],
+)
+def test_a_proposal_says_when_it_cannot_be_trusted(tmp_path, server, text, seconds, is_trusted):
+    write_wav(tmp_path / "a.wav", bursts([(0.3, 0.7), (1.2, 1.6)], seconds))
+    (tmp_path / "a.lab").write_text(text)
+    opened = ask(server, "open", name="a.wav")
+    assert opened["needsReview"] == ("cannot be trusted" in str(opened["notes"])) != is_trusted
 
 
 def test_energy_finds_the_words_of_the_synthetic_demo():
     for utterance in trainable(DEMO).values():
-        (found,) = find_words(read_audio(DEMO / utterance.audio), utterance.words)
+        (found,), _ = find_words(read_audio(DEMO / utterance.audio), utterance.words)
         assert found[:2] == pytest.approx(utterance.segments[1][:2], abs=0.08), utterance.id
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from asrkit.corpus.annotations import from_elan, from_intervals, from_subtitles, from_textgrid
 from asrkit.corpus.segments import spoken, with_segments
-from asrkit.corpus.tiers import WORD_TIERS, word_tier_name  # noqa: F401
 from asrkit.corpus.utterances import Findings, Segment, Utterance
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.audacity import has_label_times, parse_audacity_labels

@@ -7,101 +7,118 @@ from typing import Any
 
 import numpy as np
 
+from asrkit.corpus.roles import SILENCE
+from asrkit.corpus.utterances import Segment
 from asrkit.errors import InputError
 from asrkit.features.extraction import resample
 from asrkit.formats.audio import FULL_SCALE, as_int16, audio_info, read_audio
+from asrkit.labeller.doubts import Suspects
 from asrkit.labeller.folder import Folder, transcripts_in
 from asrkit.labeller.label_files import read_transcript
-from asrkit.labeller.listed import Lists
-from asrkit.labeller.marks import Marks, read_marks, save_marks
+from asrkit.labeller.marks import Marks, read_marks, save_marks, version_of
 from asrkit.labeller.messages import UPLOAD_LIMIT, Request
 from asrkit.labeller.prompts import file_stem, words_in_name
-from asrkit.labeller.proposals import Listener, Proposal, propose, propose_parts, with_silences
+from asrkit.labeller.proposals import TakeModel, propose, saying
+from asrkit.labeller.tiers import Tier
+from asrkit.labeller.trials import Trials
 
 OPEN_LIMIT = 1 << 26  # samples: 69 minutes at 16 kHz
 _CLIPPED_SHARE = 0.001  # stricter than training: now the take can still be made again
+_SUMMARY_WORDS = 500  # no prompt has more
 Answer = dict[str, Any]
+Action = Callable[[Request], Answer | bytes]
 
 
 class Labeller:
+    """`first` is the take to open first or, if there is no such file, to record first."""
+
     def __init__(
-        self, folder: Folder, prompts: list[str], rate: int, listener: Listener | None = None
+        self,
+        folder: Folder,
+        prompts: list[str],
+        rate: int,
+        model: TakeModel | None = None,
+        first: Path | None = None,
     ) -> None:
-        self.folder, self.prompts, self.rate, self.listener = folder, prompts, rate, listener
-        self._lists = Lists(folder)
-        self.actions: dict[str, Callable[[Request], Answer | bytes]] = {
-            "overview": self.overview,
-            "open": self.open,
-            "samples": self.samples,
-            "propose": self.propose,
-            "save": self.save,
-            "record": self.record,
-            "discard": self.discard,
-            "restore": self.restore,
-            "recognize": self.recognize,
-        }
+        self.folder, self.prompts, self.rate, self.model = folder, prompts, rate, model
+        self.first = first
+        self._wanted = first if first and not first.exists() else None
+        self._suspects = Suspects(folder.root)
+        folder.read_lists()
+        offered: list[Action] = [self.overview, self.open, self.version, self.samples]
+        offered += [self.propose, self.save]
+        offered += [self.record, self.discard, self.restore] if folder.holds_audio else []
+        offered += [self.recognize, Trials(model).hear] if model else []
+        self.actions = {action.__name__: action for action in offered}
 
     def overview(self, _: Request) -> Answer:
-        self._lists, listing = Lists(self.folder), cache(transcripts_in)
+        """Doubtful takes come first."""
+        self._suspects, listing = Suspects(self.folder.root), cache(transcripts_in)
+        self.folder.read_lists()
+        takes = [self._summary(path, listing) for path in self.folder.recordings()]
         return {
             "folder": self.folder.root.name,
             "rate": self.rate,
-            "model": self.listener and self.listener.name,
+            "model": self.model and self.model.name,
+            "canRecord": self.folder.holds_audio,
             "uploadLimit": UPLOAD_LIMIT,
             "prompts": self.prompts,
-            "takes": [self._summary(path, listing) for path in self.folder.recordings()],
+            "first": self.first and self.folder.name(self.first),
+            "takes": sorted(takes, key=lambda take: not take["doubts"]),
+            "discarded": self.folder.discarded(),
         }
 
     def _summary(self, path: Path, listing: Callable[[Path], dict[str, list[str]]]) -> Answer:
+        name = self.folder.name(path)
         try:
-            self.folder.recording(self.folder.name(path))
-            marks = self._marks(path, self.folder.transcripts(path, listing))
-            words = marks.words
-            state = "faulty" if marks.fault else "saved" if marks.segments else "unmarked"
+            marks = self._marks(self.folder.recording(name), self.folder.transcripts(path, listing))
+            words = marks.words[:_SUMMARY_WORDS]
+            state = "faulty" if marks.fault else "saved" if marks.tiers else "unmarked"
         except (InputError, OSError):  # opening the take tells why
             words, state = (), "faulty"
-        return {"name": self.folder.name(path), "words": words, "state": state}
+        doubts = self._suspects.of(path, self.folder.label_name(path))
+        return {"name": name, "words": words, "state": state, "doubts": doubts}
 
     def _marks(self, path: Path, transcripts: list[Path]) -> Marks:
-        info = audio_info(path)
-        if not transcripts:
+        if not (transcripts or self.folder.lists.final_row(path)):
             self.folder.new_label_file(path)  # raises if labels could not be kept in the folder
-        return self._lists.final_marks(path) or read_marks(transcripts, info.samples / info.rate)
+        return read_marks(self.folder, path, transcripts)
 
     def open(self, request: Request) -> Answer:
         """The labels on disk or, where there are none to show, a proposal that is not saved."""
         path = self._recording(request)
         transcripts = self.folder.transcripts(path)
-        marks = self._marks(path, transcripts)
-        answer: Answer = {
-            "name": request.name,
-            "rate": audio_info(path).rate,
-            "version": marks.version,
-            "segments": marks.segments,
+        version = version_of(
+            transcripts
+        )  # first: should a file change meanwhile, saving is refused
+        marks, info = self._marks(path, transcripts), audio_info(path)
+        answer: Answer = {"name": request.name, "rate": info.rate, "version": version}
+        tiers, notes = marks.tiers, []
+        if not tiers and not marks.words and (marks.lock or not self.folder.holds_audio):
+            tiers = [Tier([Segment(0, info.samples / info.rate, SILENCE)])]
+            marks = marks._replace(lock=marks.lock or marks.fault or "This take was not aligned.")
+        elif not tiers:
+            words = marks.words or words_in_name(path.stem, self.prompts)
+            parts = self.folder.lists.rows(path) or saying(words)
+            proposal = propose(read_audio(path), parts, self.model)
+            tiers, notes = [Tier(proposal.words)], proposal.notes
+            answer |= {"source": proposal.source, "needsReview": not proposal.is_trusted}
+        notes += [] if marks.lock else self._notes(path, transcripts, marks.path)
+        return answer | {
+            "tiers": [tier._asdict() for tier in tiers],
             "fault": marks.fault and self.folder.shorten(marks.fault),
             "lock": marks.lock and self.folder.shorten(marks.lock),
-            "notes": [],
+            "notes": [*map(self.folder.shorten, notes)],
         }
-        if not marks.segments:
-            answer |= self._first_proposal(path, marks)._asdict()
-        notes = [] if marks.lock else self._notes(path, transcripts, marks.path)
-        answer["notes"] += map(self.folder.shorten, notes)
-        return answer
-
-    def _first_proposal(self, path: Path, marks: Marks) -> Proposal:
-        if rows := self._lists.rows(path):
-            return propose_parts(read_audio(path), rows, self.listener)
-        words = marks.words or words_in_name(path.stem, self.prompts)
-        return propose(read_audio(path), words, self.listener)
 
     def _notes(self, path: Path, transcripts: list[Path], edited: Path | None) -> list[str]:
         """Where an edit reaches less, or more, than the user would think."""
         notes = []
-        if rows := self._lists.rows(path):
+        if rows := self.folder.lists.rows(path):
             notes.append(f"Training takes the words from {rows[0].source}; change them there too.")
         elif transcripts and (first := transcripts[0]) != edited:
             try:
-                read_transcript(first)
+                read_transcript(first, self.folder.encoding)
             except InputError as error:
                 notes.append(str(error))
             if edited and edited.suffix.lower() != ".lab":
@@ -115,19 +132,23 @@ class Labeller:
             notes.append(f"{others[0]} has the same name, so these are its labels too.")
         return notes
 
+    def version(self, request: Request) -> Answer:
+        """The page asks from time to time. With no name, it only learns that there is a server."""
+        found = self.folder.transcripts(self.folder.recording(request.name)) if request.name else []
+        return {"version": version_of(found)}
+
     def samples(self, request: Request) -> bytes:
         return as_int16(read_audio(self._recording(request)).samples).astype("<i2").tobytes()
 
     def propose(self, request: Request) -> Answer:
         path = self._recording(request)
-        words = request.words or words_in_name(path.stem, self.prompts)
-        return propose(read_audio(path), words, self.listener)._asdict()
+        words = " ".join(request.words).split() or words_in_name(path.stem, self.prompts)
+        parts = saying(words, request.start, request.end)
+        return propose(read_audio(path), parts, self.model)._asdict()
 
     def save(self, request: Request) -> Answer:
         path = self.folder.recording(request.name)
-        if (final := self._lists.final_marks(path)) and final.lock:
-            raise InputError(final.lock)
-        version = save_marks(self.folder, path, request.segments, request.version, request.replace)
+        version = save_marks(self.folder, path, request.tiers, request.version, request.replace)
         return {"version": version}
 
     def record(self, request: Request) -> Answer:
@@ -136,10 +157,11 @@ class Labeller:
             raise InputError("Choose a prompt, or type one, before you record.")
         captured = request.audio()
         audio = resample(captured, self.rate)
-        path = self.folder.add_take(file_stem(" ".join(words)), audio)
-        segments, _, notes = propose(audio, words, self.listener)
+        path = self.folder.add_take(file_stem(" ".join(words)), audio, self._wanted)
+        proposal = propose(audio, saying(words), self.model)
+        notes = proposal.notes
         try:
-            save_marks(self.folder, path, segments, version="")
+            save_marks(self.folder, path, [proposal.words], version="")
         except (InputError, OSError) as error:  # the audio is safe, and must not be sent again
             notes.append(f"The take was saved without its labels: {error}")
         if np.mean(np.abs(captured.samples) >= FULL_SCALE - 1) > _CLIPPED_SHARE:
@@ -157,15 +179,8 @@ class Labeller:
         return {}
 
     def recognize(self, request: Request) -> Answer:
-        """Recognise a take, or samples that are not kept."""
-        if not self.listener:
-            raise InputError("There is no model. Start asrkit label with --model.")
-        audio = read_audio(self._recording(request)) if request.name else request.audio()
-        words = self.listener.hear(audio)
-        return {
-            "text": " ".join(word.name for word in words),
-            "segments": with_silences(words, len(audio.samples) / audio.rate),
-        }
+        assert self.model
+        return {"text": self.model.recognize(read_audio(self._recording(request)))}
 
     def _recording(self, request: Request) -> Path:
         path = self.folder.recording(request.name)

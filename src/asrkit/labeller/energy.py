@@ -1,112 +1,127 @@
-"""Where the words of a take lie, judged by loudness alone."""
+"""Where the words of a take lie, judged by the speech detector alone."""
 
-import itertools
+import heapq
 from collections.abc import Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 
 from asrkit.corpus.utterances import Segment
+from asrkit.features.speech_detection import PAUSE_SECONDS, Sound, find_speech
 from asrkit.formats.audio import Audio
 
 Span = tuple[int, int]  # the first frame, and the one after the last
 
-_FRAME_SECONDS = 0.01
-_WIDEST_RANGE = 50.0  # dB; anything further below the peak is background
-_LEAST_RANGE = 10.0  # dB; a peak closer to the background is no speech
+# In seconds
+_SHORTEST_PAUSE = 0.08
+_SHORTEST_WORD = 0.08
+_LONGEST_CLICK = 0.12
+_LONGEST_FRICATIVE = 0.15
+_LEAD = 1.0
+_FRAME = 0.01
+
 _FAINTEST_HISS = 1.0  # dB above the background
-_EDGE, _CORE = 0.2, 0.5  # shares of the range: where a sound begins, and what it must reach
-# In frames
-_SHORTEST_SOUND = 3
-_SHORTEST_WORD = 8
-_SHORTEST_PAUSE = 8
-_LONGEST_CLOSURE = 25
-_LONGEST_FRICATIVE = 15
+_WIDEST_RANGE = 50.0  # dB; anything further below the peak is background
+_SLIGHT = 0.25  # a breath weighs less than this share of a word
 
 
-def find_words(audio: Audio, words: Sequence[str]) -> list[Segment]:
-    """Empty if nothing stands out. Words that no pause parts are parted where it is quietest."""
-    step = max(2, round(_FRAME_SECONDS * audio.rate))
-    count = len(audio.samples) // step
-    frames = audio.samples[: count * step].astype(np.float32).reshape(count, step)
-    if not frames.any():
-        return []
-    # Differences bring out fricatives, which are faint beside a room's hum.
-    hiss = _levels(np.diff(frames))
-    loudness = np.maximum(_loudness(_levels(frames)), _loudness(hiss))
-    sounds = _keep(_sounds(loudness), len(words), loudness)
-    if not sounds:
-        return []
-    sounds = _divide(_with_fricatives(sounds, hiss), len(words), loudness)
-    if len(sounds) < len(words):
-        return []
+def find_words(audio: Audio, words: Sequence[str]) -> tuple[list[Segment], str | None]:
+    """Give each word a sound, and say why that cannot be trusted if it cannot.
+
+    Words that no pause parts are parted where it is quietest. There are none if nothing stands out.
+    """
+    step = round(_FRAME * audio.rate)
     seconds = step / audio.rate
+    frames = audio.samples[: len(audio.samples) // step * step].astype(np.float32).reshape(-1, step)
+    sounds = _joined(_sounds(frames, audio.rate), len(words))
+    ranked = sorted(sounds, key=_weight, reverse=True)
+    kept, dropped = ranked[: len(words)], ranked[len(words) :]
+    if not kept:
+        return [], None
+    spans = sorted(_span(sound, seconds, len(frames)) for sound in kept)
+    spans = _divided(_with_fricatives(spans, frames), len(words), frames.var(axis=1))
+    if len(spans) < len(words):
+        return [], None
+    doubt = None
+    rivals = (sound for sound in dropped if sound.end - sound.start > _LONGEST_CLICK)
+    if len(kept) < len(words) or any(_weight(x) > _SLIGHT * _weight(kept[-1]) for x in rivals):
+        doubt = f"the words number {len(words):,}, and the stretches of sound {len(sounds):,}"
     return [
         Segment(first * seconds, last * seconds, word)
-        for (first, last), word in zip(sounds, words, strict=True)
+        for (first, last), word in zip(spans, words, strict=True)
+    ], doubt
+
+
+def _sounds(frames: np.ndarray, rate: float) -> list[Sound]:
+    """The detector needs some background first, so the take's quietest frames go before it."""
+    live = frames[is_live := frames.any(axis=1)]
+    if not len(live):
+        return []
+    quietest = live[np.argsort(live.var(axis=1))[: len(live) // 10 + 1]]
+    added, awake = round(_LEAD / _FRAME), is_live.argmax()  # they replace any first zeros too
+    lead = np.resize(quietest, (added + awake, frames.shape[1]))
+    found = find_speech(Audio(np.vstack([lead, frames[awake:]]).ravel(), rate), _SHORTEST_PAUSE)
+    shift = added * frames.shape[1] / rate
+    return [
+        Sound(max(0, start - shift), end - shift, level)
+        for start, end, level in found
+        if end - shift >= _SHORTEST_WORD
     ]
 
 
-def _levels(frames: np.ndarray) -> np.ndarray:
-    """Measure each frame's level in dB, and no lower than the background."""
-    levels = 10 * np.log10(frames.var(axis=1) + 1e-3)
-    awake = frames.any(axis=1).argmax()  # a microphone gives zeros while it starts
-    return levels.clip(max(np.percentile(levels[awake:], 10), levels.max() - _WIDEST_RANGE))
+def _span(sound: Sound, seconds: float, count: int) -> Span:
+    """The detector's window reaches one frame beyond each edge of a sound within the take."""
+    first, last = round(sound.start / seconds), round(sound.end / seconds)
+    return first + (first > 0), min(last - (last < count), count)
 
 
-def _loudness(levels: np.ndarray) -> np.ndarray:
-    """Scaled so that the background is 0 and the peak 1."""
-    if np.ptp(levels) < _LEAST_RANGE:
-        return np.zeros(len(levels))
-    return (levels - levels.min()) / np.ptp(levels)
+def _weight(sound: Sound) -> float:
+    """Its length, which counts half for each 10 dB that the sound is fainter."""
+    return (sound.end - sound.start) * 2 ** (sound.level / 10)
 
 
-def _sounds(loudness: np.ndarray) -> list[Span]:
-    changes = np.flatnonzero(np.diff(loudness > _EDGE, prepend=False, append=False))
-    sounds: list[Span] = []
-    for first, last in changes.reshape(-1, 2).tolist():
-        if last - first >= _SHORTEST_SOUND:
-            is_joined = sounds and first - sounds[-1][1] < _SHORTEST_PAUSE
-            sounds.append((sounds.pop()[0] if is_joined else first, last))
-    return [(first, last) for first, last in sounds if loudness[first:last].max() > _CORE]
+def _joined(sounds: Sequence[Sound], count: int) -> list[Sound]:
+    """Close the shortest gaps, which a stop within a word may have made, until `count` are left."""
+    gaps = sorted((b.start - a.end, at) for at, (a, b) in enumerate(pairwise(sounds), 1))
+    closed = {at for gap, at in gaps[: max(0, len(sounds) - count)] if gap < PAUSE_SECONDS}
+    joined: list[Sound] = []
+    for at, sound in enumerate(sounds):
+        first = joined.pop() if at in closed else sound
+        joined.append(Sound(first.start, sound.end, max(first.level, sound.level)))
+    return joined
 
 
-def _keep(sounds: list[Span], count: int, loudness: np.ndarray) -> list[Span]:
-    """At most `count`: join the closest sounds, and then drop the slightest, such as key clicks."""
-    while len(sounds) > max(count, 1):
-        gap, at = min((b[0] - a[1], at) for at, (a, b) in enumerate(itertools.pairwise(sounds)))
-        if gap > _LONGEST_CLOSURE:
-            break
-        sounds[at : at + 2] = [(sounds[at][0], sounds[at + 1][1])]
-    sounds = [(first, last) for first, last in sounds if last - first >= _SHORTEST_WORD]
-    return sorted(sorted(sounds, key=lambda span: -loudness[slice(*span)].sum())[:count])
-
-
-def _divide(sounds: list[Span], count: int, loudness: np.ndarray) -> list[Span]:
-    """Cut the longest sound in its middle half until there are `count`, or all are too short."""
-    while len(sounds) < count:
-        length, at = max((last - first, at) for at, (first, last) in enumerate(sounds))
-        if length < _SHORTEST_WORD:
-            break
-        (first, last), margin = sounds[at], length // 4
-        cut = first + margin + int(loudness[first + margin : last - margin].argmin())
-        sounds[at : at + 1] = [(first, cut), (cut, last)]
-    return sounds
-
-
-def _with_fricatives(sounds: list[Span], hiss: np.ndarray) -> list[Span]:
-    """Widen each sound as far as faint hiss adds up; no single frame of it need stand out."""
-    edges = [0, *itertools.chain(*sounds), len(hiss)]
-    pauses = [hiss[first:last] for first, last in zip(edges[::2], edges[1::2], strict=True)]
-    if not len(quiet := np.concatenate(pauses)):
-        return sounds
+def _with_fricatives(spans: Sequence[Span], frames: np.ndarray) -> list[Span]:
+    """Widen each span as far as faint hiss adds up; no single frame of it need stand out."""
+    # Differences bring out fricatives, which are faint beside a room's hum.
+    hiss = 10 * np.log10(np.diff(frames).var(axis=1) + 1e-3)
+    live = hiss[frames.any(axis=1)]  # a microphone gives zeros while it starts
+    hiss = hiss.clip(max(np.percentile(live, 10), hiss.max() - _WIDEST_RANGE))
+    edges = [0, *chain(*spans), len(hiss)]
+    pauses = [slice(first, last) for first, last in zip(edges[::2], edges[1::2], strict=True)]
+    if not len(quiet := np.concatenate([hiss[pause] for pause in pauses])):
+        return list(spans)
     low, usual = np.percentile(quiet, [10, 50])
-    excess = [pause - usual - max(usual - low, _FAINTEST_HISS) for pause in pauses]
+    excess = [hiss[pause] - usual - max(usual - low, _FAINTEST_HISS) for pause in pauses]
     return [
         (first - _reach(before[::-1]), last + _reach(after))
-        for (first, last), (before, after) in zip(sounds, itertools.pairwise(excess), strict=True)
+        for (first, last), (before, after) in zip(spans, pairwise(excess), strict=True)
     ]
 
 
 def _reach(excess: np.ndarray) -> int:
     """The number of frames whose excess is greatest in sum; half of a pause is the neighbour's."""
-    return int(np.cumsum([0, *excess[: min(len(excess) // 2, _LONGEST_FRICATIVE)]]).argmax())
+    longest = min(len(excess) // 2, round(_LONGEST_FRICATIVE / _FRAME))
+    return int(np.cumsum([0, *excess[:longest]]).argmax())
+
+
+def _divided(spans: Sequence[Span], count: int, power: np.ndarray) -> list[Span]:
+    """Cut the longest span in its middle half until there are `count`, or all are too short."""
+    heap = sorted((first - last, first, last) for first, last in spans)
+    while len(heap) < count and -heap[0][0] >= _SHORTEST_WORD / _FRAME:
+        _, first, last = heapq.heappop(heap)
+        margin = (last - first) // 4
+        cut = first + margin + int(power[first + margin : last - margin].argmin())
+        heapq.heappush(heap, (first - cut, first, cut))
+        heapq.heappush(heap, (cut - last, cut, last))
+    return sorted((first, last) for _, first, last in heap)

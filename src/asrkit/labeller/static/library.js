@@ -1,26 +1,41 @@
-// The folder's takes: their list, and which of them is open.
+// The folder's takes: which of them is open, and which were discarded.
 
-import { $, element } from "./dom.js";
+import { recall, remember } from "./memory.js";
 import { attempt, notify } from "./notices.js";
-import { spokenWords } from "./segments.js";
+import { Rows } from "./rows.js";
 import { call } from "./server.js";
-import { STATES, showHeard } from "./status.js";
+import { showHeard } from "./status.js";
 import { Take } from "./take.js";
 
 const LONGEST_RECOGNISED = 30; // seconds; a longer take would keep the model busy
 
 export class Library {
-  #rows = new Map(); // by name: { button, text, prompt }
+  #rows;
   #opened = new Map(); // by name: the Take, whose edits and history outlast a switch
   #wanted = null;
+  #isMissing = false; // the wanted take could not be opened, for want of a server
   #turn = 0; // only the latest request for the editor may fill it
-  #discards = []; // those that undo reaches: { place, row, index, take, neighbour, edits }
+  #discards = []; // those that undo reaches: { place, name, row, index, take, neighbour, edits }
   #moving = Promise.resolve(); // once no take is being discarded or restored
 
-  constructor(editor, prompts, { takes, model }) {
+  constructor(editor, prompts, { takes, discarded, model }) {
     Object.assign(this, { editor, prompts, hasModel: Boolean(model) });
-    takes.forEach((summary) => this.#list(summary));
-    this.#count();
+    this.#rows = new Rows(prompts, (name) => this.open(name));
+    takes.forEach((summary) => this.#rows.list(summary));
+    this.#rows.count();
+    for (const [place, name] of Object.entries(discarded)) this.#listDiscarded({ place, name });
+  }
+
+  /** Open what this tab showed before a reload, or else the take that the command named. */
+  async begin(first) {
+    const isListed = (name) => this.#rows.get(name);
+    await this.open([recall("take"), first ?? this.#rows.names[0]].find(isListed));
+  }
+
+  /** Do what failed while there was no server. */
+  async resume() {
+    for (const take of this.#opened.values()) if (take.failure?.isCutOff) take.retry();
+    if (this.#isMissing) await this.#load(this.#wanted);
   }
 
   get hasUnsavedEdits() {
@@ -38,9 +53,8 @@ export class Library {
     this.#discards = [];
     notify("discard", []);
     await this.#awaiting("Saving the take…", saving, async ({ name, notes }, isLatest) => {
-      this.#list({ name, words: prompt.split(" "), state: "saved" });
-      this.#rows.get(name).prompt = prompt;
-      this.#count();
+      this.#rows.list({ name, words: prompt.split(" "), state: "saved" }).prompt = prompt;
+      this.#rows.count();
       if (isLatest) await this.#load(name, notes);
       else notify("notes", [`${name} was saved.`, ...notes]);
     });
@@ -52,22 +66,32 @@ export class Library {
     await this.#awaiting("Recognising…", recognising, ({ text, segments }, isLatest) => {
       if (!isLatest) return;
       this.#point(null);
-      this.editor.open(new Take({ name: null, segments }), sound);
+      this.editor.open(new Take({ name: null, tiers: [{ segments, depth: 0 }] }), sound);
       showHeard(text);
     });
   }
 
   async step(by) {
-    const names = [...this.#rows.keys()];
+    const { names } = this.#rows;
     const name = names[Math.max(0, names.indexOf(this.#wanted) + by)];
     if (name && name !== this.#wanted) await this.open(name);
+  }
+
+  /** After the last doubt of a take comes the next take that has any. */
+  async nextDoubt() {
+    if (this.editor.take && this.editor.nextDoubt()) return;
+    const { names } = this.#rows;
+    const later = names.slice(names.indexOf(this.#wanted) + 1);
+    const next = later.find((name) => this.#rows.get(name).doubts.length);
+    if (next) await this.open(next);
+    else notify("doubt", ["There are no more doubts."]);
   }
 
   async discard() {
     const { take } = this.editor;
     if (!take.name) return;
     const row = this.#rows.get(take.name);
-    this.prompts.goTo(row.prompt ?? spokenWords(take.segments).join(" "));
+    this.prompts.goTo(row.prompt ?? take.words.join(" "));
     const isLatest = this.#claim(`Discarding ${take.name}…`);
     take.touch();
     const discards = this.#discards;
@@ -78,14 +102,13 @@ export class Library {
         if (isLatest()) attempt(() => this.#load(name));
         throw error;
       });
-      const index = [...this.#rows.keys()].indexOf(name);
-      row.button.remove();
-      this.#rows.delete(name);
+      const index = this.#rows.names.indexOf(name);
+      this.#rows.remove(name);
       this.#opened.delete(name);
-      this.#count();
-      const next = [...this.#rows.keys()].at(Math.min(index, this.#rows.size - 1));
+      const next = this.#rows.names[index] ?? this.#rows.names.at(-1);
       const neighbour = this.#opened.get(next);
-      const discard = { place, row, index, take, neighbour, edits: neighbour?.past.length };
+      const discard = { place, name, row, index, take, neighbour, edits: neighbour?.past.length };
+      this.#listDiscarded(discard);
       discards.push(discard);
       if (this.#wanted === name) {
         if (neighbour) neighbour.future = []; // as after any other action
@@ -105,20 +128,28 @@ export class Library {
     await this.#move(() => this.#discards.length && this.#restore(this.#discards.at(-1)));
   }
 
+  #listDiscarded(discard) {
+    const restore = () => this.#move(() => this.#restore(discard));
+    this.#rows.listDiscarded(discard.place, discard.name, restore);
+  }
+
+  /** A take that was discarded before the page was loaded has only its place and its name. */
   async #restore(discard) {
-    const { place, row, index, take } = discard;
-    if (this.#rows.has(take.name)) return;
+    const { place, name, row, index, take } = discard;
+    if (!this.#rows.isDiscarded(place)) return;
     const bringing = call("restore", { place });
     const earlier = this.#discards.filter((other) => other !== discard);
-    await this.#awaiting(`Restoring ${take.name}…`, bringing, (_, isLatest) => {
-      this.#rows = new Map([...this.#rows].toSpliced(index, 0, [take.name, row]));
-      $("takes").insertBefore(row.button, $("takes").children[index] ?? null);
-      row.button.removeAttribute("aria-current");
-      this.#opened.set(take.name, take);
-      this.#count();
+    await this.#awaiting(`Restoring ${name}…`, bringing, (_, isLatest) => {
+      this.#rows.unlistDiscarded(place);
+      if (take) {
+        this.#rows.insert(name, row, index);
+        this.#opened.set(name, take);
+      } else {
+        this.#rows.list({ name, words: [], state: "saved" });
+      }
       notify("discard", []);
       this.#discards = isLatest ? earlier : [];
-      if (isLatest) return this.#load(take.name);
+      if (isLatest) return this.#load(name);
     });
   }
 
@@ -152,7 +183,8 @@ export class Library {
   async #load(name, notes = null) {
     const isLatest = this.#claim(`Opening ${name}…`);
     this.#point(name);
-    if (!this.#rows.has(name)) return this.editor.open(null);
+    this.#isMissing = false;
+    if (!this.#rows.get(name)) return this.editor.open(null);
     try {
       const known = this.#opened.get(name);
       const isUntouched = known?.watch();
@@ -162,17 +194,19 @@ export class Library {
         call("samples", { name }),
       ]);
       if (!isLatest()) return;
-      const samples = new Float32Array(new Int16Array(bytes)).map((sample) => sample / 32768);
+      const samples = new Float32Array(new Int16Array(bytes));
+      for (let i = 0; i < samples.length; i++) samples[i] /= 32768;
       const isNewer = known && (known.isEdited || !isUntouched());
       const isSame = known && known.version === opened.version && !known.lock && !opened.lock;
       const take = isNewer || isSame ? known : new Take(opened, (own) => this.#changed(own));
       this.#opened.set(name, take);
-      this.editor.open(take, { samples, rate: opened.rate });
+      this.editor.open(take, { samples, rate: opened.rate }, this.#rows.get(name).doubts);
       this.#changed(take);
       notify("notes", notes ?? opened.notes);
       if (this.hasModel && samples.length < LONGEST_RECOGNISED * opened.rate) this.#recognize(take);
     } catch (error) {
       if (!isLatest()) return;
+      this.#isMissing = Boolean(error.isCutOff);
       this.editor.open(null);
       throw error;
     }
@@ -183,49 +217,24 @@ export class Library {
       const { text } = await call("recognize", { name: take.name });
       if (take === this.editor.take) showHeard(text);
     } catch (error) {
-      if (take === this.editor.take) notify("failure", [error.message]);
+      if (take === this.editor.take && !error.isCutOff) notify("failure", [error.message]);
     }
   }
 
   #changed(take) {
-    const { name, state, source, segments, failure } = take;
+    const { name, state, source, failure } = take;
     if (this.#opened.get(name) !== take) return;
-    this.#list({ name, state, words: source ? [] : spokenWords(segments) });
-    this.#count();
+    this.#rows.list({ name, state, words: source ? [] : take.words });
+    this.#rows.count();
     if (take === this.editor.take) this.editor.refresh();
-    else if (failure)
+    else if (take.isEdited && failure && !failure.isCutOff)
       notify("failure", [`${name} is not saved: ${failure.message}`], { error: true });
   }
 
   #point(name) {
     notify("notes", []);
-    this.#rows.get(this.#wanted)?.button.removeAttribute("aria-current");
     this.#wanted = name;
-    if (!this.#rows.has(name)) return;
-    const { button } = this.#rows.get(name);
-    button.ariaCurrent = true;
-    button.scrollIntoView({ block: "nearest" });
-  }
-
-  #list({ name, words, state }) {
-    if (!this.#rows.has(name)) {
-      const onclick = () => attempt(() => this.open(name));
-      const button = element(
-        "button",
-        { onclick },
-        element("span", { textContent: name }),
-        element("small"),
-      );
-      this.#rows.set(name, { button: $("takes").appendChild(button) });
-    }
-    const row = Object.assign(this.#rows.get(name), { text: words.join(" ") });
-    row.button.dataset.state = state;
-    row.button.title = `${name}: ${STATES[state]}`;
-    row.button.lastChild.textContent = state.startsWith("sav") ? row.text : STATES[state];
-  }
-
-  #count() {
-    $("take-count").textContent = this.#rows.size;
-    this.prompts.count([...this.#rows.values()].map((row) => row.text));
+    this.#rows.point(name);
+    remember("take", name ?? null);
   }
 }

@@ -3,7 +3,7 @@
 const UNPROCESSED = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
 
 /**
- * Calls onBlock(peak, seconds) as samples arrive, and onEnd once `limit` samples have or the
+ * Calls onBlock(block, seconds, rate) as samples arrive, and onEnd once `limit` samples have or the
  * microphone is gone. Resolves to a function that stops, and returns { samples, rate }.
  */
 export async function listen({ limit, onBlock, onEnd }) {
@@ -23,7 +23,7 @@ export async function listen({ limit, onBlock, onEnd }) {
     if (count + data.length > limit) return onEnd();
     blocks.push(data);
     count += data.length;
-    onBlock(Math.max(...data.map(Math.abs)), count / context.sampleRate);
+    onBlock(data, count / context.sampleRate, context.sampleRate);
   };
   stream.getAudioTracks()[0].onended = onEnd;
   // The node's output is silent, but some browsers run only what leads to the speakers.
@@ -33,12 +33,16 @@ export async function listen({ limit, onBlock, onEnd }) {
     capture.port.onmessage = null;
     stream.getTracks().forEach((track) => track.stop());
     context.close();
-    const samples = new Float32Array(count);
-    let filled = 0;
-    for (const block of blocks) {
-      samples.set(block, filled);
-      filled += block.length;
-    }
-    return { samples, rate: context.sampleRate };
+    return { samples: joined(blocks), rate: context.sampleRate };
   };
+}
+
+export function joined(blocks) {
+  const samples = new Float32Array(blocks.reduce((count, block) => count + block.length, 0));
+  let filled = 0;
+  for (const block of blocks) {
+    samples.set(block, filled);
+    filled += block.length;
+  }
+  return samples;
 }

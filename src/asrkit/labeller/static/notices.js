@@ -6,6 +6,7 @@ import { $, element } from "./dom.js";
 export function notify(topic, messages, { error = false, actions = {} } = {}) {
   const text = messages.join("\n");
   const old = $("notices").querySelector(`[data-topic="${topic}"]`);
+  if (old?.textContent === text) return; // with no buttons, it is the same and keeps its place
   old?.remove();
   if (!text) return;
   const buttons = Object.entries(actions).map(([textContent, action]) =>
@@ -20,6 +21,6 @@ export async function attempt(action) {
   try {
     await action();
   } catch (error) {
-    notify("failure", [error.message], { error: true });
+    if (!error.isCutOff) notify("failure", [error.message], { error: true });
   }
 }

@@ -1,7 +1,8 @@
 // The mouse, pen or finger on the timeline.
 
 import { $, clamp } from "./dom.js";
-import { SHORTEST, indexAt, moveBoundary } from "./segments.js";
+import { SHORTEST, indexAt } from "./segments.js";
+import { moveBoundary } from "./tiers.js";
 
 const CLICK_PIXELS = 3;
 
@@ -9,7 +10,8 @@ export function followPointer(editor) {
   const surface = $("timeline");
   const { timeline } = editor;
   const timeOf = (event) => clamp(timeline.timeAt(event.clientX), 0, timeline.duration);
-  const isOnTier = (event) => event.clientY >= $("tier").getBoundingClientRect().top;
+  const tierAt = ({ clientY }) =>
+    [...$("tiers").children].findLastIndex((row) => clientY >= row.getBoundingClientRect().top);
 
   function drag(onMove, onDrop) {
     const { take } = editor; // a key may open another in the middle of the drag
@@ -20,20 +22,21 @@ export function followPointer(editor) {
     };
   }
 
-  function dragBoundary(from, down) {
+  function dragBoundary(at, from, down) {
     const { take } = editor;
-    const before = take.segments;
+    const before = take.tiers;
     let moved = before;
     take.touch();
+    if (at !== editor.at) editor.select(null, at);
     drag(
       (event) => {
         const to = from + timeline.timeAt(event.clientX) - timeline.timeAt(down.clientX);
         const isClick = event.clientX === down.clientX;
-        moved = isClick ? before : moveBoundary(before, from, to, timeline.duration);
+        moved = isClick ? before : moveBoundary(before, at, from, to, timeline.duration);
         editor.drawMarks(moved);
       },
       // A key may have changed the labels in the middle of the drag.
-      () => (take.segments === before && moved !== before ? take.edit(moved) : editor.drawMarks()),
+      () => (take.tiers === before && moved !== before ? take.edit(moved) : editor.drawMarks()),
     );
   }
 
@@ -52,14 +55,15 @@ export function followPointer(editor) {
 
   surface.onpointerdown = (event) => {
     if (!editor.take || event.button !== 0 || event.target === $("label-input")) return;
-    const boundary = event.target.dataset.time;
+    const { time, tier } = event.target.dataset;
     $("label-input").blur();
     surface.setPointerCapture(event.pointerId);
-    const index = indexAt(editor.take.segments, timeOf(event));
-    if (boundary && editor.take.isEditable) {
-      dragBoundary(Number(boundary), event);
-    } else if (isOnTier(event) && index >= 0) {
-      editor.select({ index });
+    const at = tierAt(event);
+    const index = indexAt(editor.take.tiers[at]?.segments ?? [], timeOf(event));
+    if (time && editor.take.isEditable) {
+      dragBoundary(Number(tier), Number(time), event);
+    } else if (index >= 0) {
+      editor.select({ index }, at);
       editor.playSelection();
     } else {
       dragRegion(event);
@@ -67,19 +71,24 @@ export function followPointer(editor) {
   };
 
   surface.ondblclick = (event) => {
-    if (editor.take && isOnTier(event) && event.target !== $("label-input")) editor.label();
+    if (editor.take && tierAt(event) >= 0 && event.target !== $("label-input")) editor.label();
   };
 
   surface.onwheel = (event) => {
     event.preventDefault();
     const sideways = event.deltaX || (event.shiftKey ? event.deltaY : 0);
     if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-      timeline.show(
-        timeline.start + (sideways / surface.clientWidth) * timeline.span,
-        timeline.span,
-      );
+      timeline.scroll(sideways / surface.clientWidth);
     } else {
       timeline.zoom(Math.exp(-event.deltaY / 400), timeOf(event));
     }
+  };
+
+  $("map").onpointerdown = $("map").onpointermove = (event) => {
+    if (event.type === "pointerdown") $("map").setPointerCapture(event.pointerId);
+    if (!$("map").hasPointerCapture(event.pointerId)) return;
+    const { left, width } = $("map").getBoundingClientRect();
+    const time = ((event.clientX - left) / width) * timeline.duration;
+    timeline.frame(time, time);
   };
 }

@@ -1,16 +1,24 @@
 // The list of prompts, with the number of takes of each.
 
 import { $, element } from "./dom.js";
+import { recall, remember } from "./memory.js";
 
-const LONG_PROMPT = 30; // characters
+// In characters
+const LONG_PROMPT = 30;
+const LONGEST_GUESSED = 120; // a longer transcript is not something to say again
+
+const typed = () => recall("typed") ?? [];
 
 export class Prompts {
   #texts;
   #index = 0;
   #counts = new Map();
 
-  constructor(texts) {
-    this.#texts = texts;
+  /** With no prompts given, they are what the takes say. */
+  constructor({ prompts, takes }) {
+    const said = takes.map((take) => take.words.join(" "));
+    const guessed = said.filter((text) => text && text.length <= LONGEST_GUESSED);
+    this.#texts = [...new Set([...(prompts.length ? prompts : guessed), ...typed()])];
     $("new-prompt").onkeydown = ({ key, isComposing, target }) => {
       if (isComposing || (key !== "Enter" && key !== "Escape")) return;
       if (key === "Enter") this.#add(target.value.trim().replaceAll(/\s+/g, " "));
@@ -39,8 +47,9 @@ export class Prompts {
     this.#draw();
   }
 
-  /** Go on where the last sitting stopped. */
-  chooseRarest() {
+  /** Go on where this tab was, or else with the prompt that has the fewest takes. */
+  resume() {
+    if (this.#texts.includes(recall("prompt"))) return this.goTo(recall("prompt"));
     const counts = this.#texts.map((text) => this.#counts.get(text) ?? 0);
     this.#choose(counts.reduce((best, count, index) => (count < counts[best] ? index : best), 0));
   }
@@ -48,11 +57,13 @@ export class Prompts {
   #add(text) {
     if (!text) return;
     if (!this.#texts.includes(text)) this.#texts.push(text);
+    remember("typed", [...typed(), text]);
     this.goTo(text);
   }
 
   #choose(index) {
     this.#index = index;
+    remember("prompt", this.current ?? null);
     this.#draw();
     $("prompts").children[index]?.scrollIntoView({ block: "nearest" });
   }

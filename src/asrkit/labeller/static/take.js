@@ -1,6 +1,7 @@
 // A take's labels, with their history. Every edit is saved at once; one that cannot be stays here.
 
-import { call } from "./server.js";
+import { spokenWords } from "./segments.js";
+import { CHANGED_ON_DISK, call } from "./server.js";
 
 export class Take {
   past = [];
@@ -18,11 +19,16 @@ export class Take {
     this.adopt(opened);
   }
 
-  adopt({ segments, version, fault, source, lock }) {
+  adopt({ tiers, version, fault, source, needsReview, lock }) {
     // `source` says what proposed the labels, for as long as they are not on disk.
-    Object.assign(this, { segments, version, fault, source, lock, isEdited: false, failure: null });
-    this.hasSentences = segments.some(([, , name]) => /\s/.test(name));
+    Object.assign(this, { tiers, version, fault, source, needsReview, lock });
+    Object.assign(this, { isEdited: false, failure: null });
+    this.hasSentences = tiers.some(({ segments }) => segments.some((s) => /\s/.test(s[2])));
     this.touch();
+  }
+
+  get words() {
+    return this.tiers.flatMap(({ segments, depth }) => (depth ? [] : spokenWords(segments)));
   }
 
   get isEditable() {
@@ -44,15 +50,16 @@ export class Take {
     if (!this.name) return "trial";
     if (this.isSaving) return "saving";
     if (this.isEdited) return "unsaved";
+    if (this.failure) return "stale";
     if (this.fault) return "faulty";
     return this.source ? "unmarked" : "saved";
   }
 
-  edit(segments) {
-    if (!this.isEditable || segments === this.segments) return;
-    this.past.push(this.segments);
+  edit(tiers) {
+    if (!this.isEditable || tiers === this.tiers) return;
+    this.past.push(this.tiers);
     this.future = [];
-    this.#show(segments);
+    this.#show(tiers);
   }
 
   undo() {
@@ -65,31 +72,57 @@ export class Take {
 
   #step(from, to) {
     if (!from.length) return;
-    to.push(this.segments);
+    to.push(this.tiers);
     this.#show(from.pop());
   }
 
-  #show(segments) {
-    this.segments = segments;
-    this.save();
+  #show(tiers) {
+    this.tiers = tiers;
+    this.#keep(false);
   }
 
-  /** What was shown until now is one undo away. */
+  /** Learn whether the labels on disk are still those that were loaded or saved here. */
+  async verify() {
+    if (this.isEdited || this.isSaving) return;
+    const isUntouched = this.watch();
+    const message = `The labels of ${this.name} changed on disk.`;
+    const failure = await call("version", { name: this.name }).then(
+      ({ version }) => (version === this.version ? null : { message, status: CHANGED_ON_DISK }),
+      (error) => (error.isCutOff ? this.failure : error),
+    );
+    if (!isUntouched() || failure?.message === this.failure?.message) return;
+    this.failure = failure;
+    this.onChange(this);
+  }
+
+  /** What was shown until now is one undo away, unless the file has other tiers now. */
   async reload() {
     await this.settled;
     const isUntouched = this.watch();
     const opened = await call("open", { name: this.name });
     if (!isUntouched()) throw new Error(`${this.name} was edited meanwhile, so it was not loaded.`);
-    this.past.push(this.segments);
+    const names = (tiers) => (tiers.length > 1 ? tiers.map(({ name }) => name).join("\n") : "");
+    const isAlike = names(opened.tiers) === names(this.tiers) && !this.lock;
+    [this.past, this.future] = [isAlike ? [...this.past, this.tiers] : [], []];
     this.adopt(opened);
     this.onChange(this);
   }
 
+  /** The user's own wish, which also accepts a proposal. */
   save(replace = false) {
+    this.needsReview = false;
+    this.#keep(replace);
+  }
+
+  retry() {
+    this.#keep(Boolean(this.fault));
+  }
+
+  #keep(replace) {
     if (!this.isEditable) return;
     this.touch();
     this.isEdited = true;
-    if (this.isSaving || (this.fault && !replace)) this.onChange(this);
+    if (this.isSaving || this.needsReview || (this.fault && !replace)) this.onChange(this);
     else this.settled = this.#send(replace);
   }
 
@@ -99,10 +132,11 @@ export class Take {
     this.onChange(this);
     try {
       while (this.isEdited) {
-        const { name, segments, version } = this;
-        const saved = await call("save", { name, segments, version, replace });
+        const { name, tiers, version } = this;
+        const lists = tiers.map(({ segments }) => segments);
+        const saved = await call("save", { name, tiers: lists, version, replace });
         Object.assign(this, saved, { fault: null, source: null });
-        this.isEdited = segments !== this.segments;
+        this.isEdited = tiers !== this.tiers;
       }
     } catch (error) {
       this.failure = error;

@@ -1,34 +1,67 @@
-// Draws the visible span of a sound, with segments and a selection over it.
+// Draws the visible span of a sound, and where that lies in the whole.
 
 import { $, clamp, element } from "./dom.js";
-import { isSilence } from "./segments.js";
+import { drawMarks, timed } from "./marks.js";
+import { START, isSilence } from "./segments.js";
 import { drawSpectrogram, highestFrequency } from "./spectrogram.js";
 import { drawWaveform } from "./waveform.js";
 
-const NARROWEST_VIEW = 0.05; // seconds
+// In seconds
+const NARROWEST_VIEW = 0.05;
+const WORD_VIEW = 6; // a take of more than twice its view opens zoomed in
+const PHONE_VIEW = 2;
 
 export class Timeline {
   sound = null;
-  #marks = [[], null];
+  #marks = null;
   #frame = 0;
+  #isFollowing = false; // the playhead was in view when it was last drawn
 
-  constructor() {
+  /** `onShow` is called with [start, span] whenever the view changes. */
+  constructor(onShow) {
+    this.onShow = onShow;
     new ResizeObserver(() => this.sound && this.show(this.start, this.span)).observe($("timeline"));
   }
 
-  load({ samples, rate }) {
-    const peak = samples.reduce((most, sample) => Math.max(most, Math.abs(sample)), 0);
+  /** A long take opens at its first word. The result tells whether it is one. */
+  load({ samples, rate }, tiers, doubts) {
+    let peak = 0;
+    for (let i = 0; i < samples.length; i++) peak = Math.max(peak, Math.abs(samples[i]));
     this.sound = { samples, rate, peak };
     this.duration = samples.length / rate;
-    this.show(0, this.duration);
+    this.#marks = { tiers, at: 0, selection: null, doubts };
+    const marks = timed(doubts).map(({ start, end }) =>
+      element("i", { style: this.#onMap(start, end - start) }),
+    );
+    $("map").replaceChildren($("window"), ...marks);
+    const span = tiers.some((tier) => tier.depth) ? PHONE_VIEW : WORD_VIEW;
+    const isLong = this.duration > 2 * span;
+    const starts = tiers.map(({ segments }) => segments.find((s) => !isSilence(s[2]))?.[START]);
+    const first = Math.min(...starts.filter((time) => time >= 0), this.duration);
+    this.show(first - span / 10, isLong ? span : Infinity);
+    return isLong;
   }
 
   show(start, span) {
     this.span = Math.min(this.duration, Math.max(span, NARROWEST_VIEW));
     this.start = clamp(start, 0, this.duration - this.span);
-    this.drawMarks(...this.#marks);
+    Object.assign($("window").style, this.#onMap(this.start, this.span));
+    $("map").classList.toggle("whole", this.span === this.duration);
+    this.drawMarks();
+    this.onShow([this.start, this.span]);
     cancelAnimationFrame(this.#frame);
     this.#frame = requestAnimationFrame(() => this.#drawSound());
+  }
+
+  /** By shares of the view. */
+  scroll(by) {
+    this.show(this.start + by * this.span, this.span);
+  }
+
+  /** Bring all of a stretch into the middle of the view. */
+  frame(start, end) {
+    const span = Math.max(this.span, 1.2 * (end - start));
+    this.show((start + end - span) / 2, span);
   }
 
   zoom(factor, around) {
@@ -37,7 +70,7 @@ export class Timeline {
   }
 
   reveal(time) {
-    if (!this.#isVisible(time)) this.show(time - this.span / 2, this.span);
+    if (!this.isVisible(time)) this.show(time - this.span / 2, this.span);
   }
 
   timeAt(clientX) {
@@ -49,37 +82,16 @@ export class Timeline {
     return `${100 * this.#share(time)}%`;
   }
 
-  /** `selection` is null or { start, end }, with the `index` of a segment if it is one. */
-  drawMarks(segments, selection) {
-    this.#marks = [segments, selection];
-    const boxes = segments.flatMap(([start, end, name], index) => {
-      if (end < this.start || start > this.start + this.span) return [];
-      const style = this.#box(start, end);
-      const box = element("div", { className: "segment", textContent: name, style });
-      box.classList.toggle("silence", isSilence(name));
-      box.classList.toggle("selected", index === selection?.index);
-      return [box];
-    });
-    const edges = [...new Set(segments.flatMap(([start, end]) => [start, end]))];
-    const boundaries = edges
-      .filter((time) => this.#isVisible(time))
-      .map((time) => {
-        const isOuter = time === 0 || time > this.duration - 1e-4;
-        const className = isOuter ? "boundary outer" : "boundary";
-        return element("div", { className, dataset: { time }, style: { left: this.left(time) } });
-      });
-    $("tier").replaceChildren(...boxes);
-    $("overlay").replaceChildren(...(selection ? [this.#region(selection)] : []), ...boundaries);
+  drawMarks(changes = {}) {
+    drawMarks(this, Object.assign(this.#marks, changes));
   }
 
+  /** The view turns like a page when the playhead leaves it. */
   drawPlayhead(time) {
-    $("playhead").hidden = time === null;
+    if (time > this.start + this.span && this.#isFollowing) this.show(time, this.span);
+    this.#isFollowing = time !== null && this.isVisible(time);
+    $("playhead").hidden = !this.#isFollowing;
     $("playhead").style.left = this.left(time);
-  }
-
-  #region({ start, end, index }) {
-    const className = index >= 0 ? "region" : start < end ? "region free" : "cursor";
-    return element("div", { className, style: this.#box(start, end) });
   }
 
   #drawSound() {
@@ -101,9 +113,16 @@ export class Timeline {
   }
 
   #share = (time) => clamp((time - this.start) / this.span, 0, 1);
-  #isVisible = (time) => this.start <= time && time <= this.start + this.span + 1e-6;
 
-  #box(start, end) {
+  isVisible(time) {
+    return this.start <= time && time <= this.start + this.span + 1e-6;
+  }
+
+  #onMap(start, span) {
+    return { left: `${(100 * start) / this.duration}%`, width: `${(100 * span) / this.duration}%` };
+  }
+
+  box(start, end) {
     return { left: this.left(start), width: `${100 * (this.#share(end) - this.#share(start))}%` };
   }
 }
