@@ -1,5 +1,6 @@
 """`asrkit align`: the times of the words and phones of known transcripts."""
 
+import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -78,6 +79,9 @@ def command(
     summary = f"Aligned {written:,} of {total:,} utterances into {output}."
     if suspects:
         summary += f" Transcripts that look wrong: {len(suspects):,}, listed in {SUSPECTS} there."
+        if not formats or {"textgrid", "lab"} & {*formats}:
+            command = shlex.join(["asrkit", "label", corpus, "--alignments", str(output)])
+            summary += f"\nTo correct them: {command}"
     print(summary, flush=True)
     if not total and not failed:
         raise InputError("holds no utterances", corpus)
