@@ -174,7 +174,7 @@ def _audit(build: Builder, step: Step, model: Output) -> Output:
 def add_alignment(build: Builder, model: Source) -> Job:
     """Plans the alignment of the whole corpus, which is made only if it is asked for."""
     whole = build.whole
-    names = [name for name in ("dev.json", "test.json") if name in whole.files]
+    names = [name for name in ("dev.json", "test.json", "written.json") if name in whole.files]
     inputs: dict[str, Source] = {
         "model": model,
         "labels": whole.labels,
