@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asrkit.acoustic.encoder.head import EncoderFrontEnd
-from asrkit.features.front_end import FrontEnd
+from asrkit.acoustic.model import AcousticModel
 from asrkit.features.settings import FeatureSettings
 from asrkit.formats.arrays import is_number
 
@@ -77,16 +77,18 @@ class Calibration:
 
     typical: dict[str, float]  # the median of each measure among correct words
     # Of 1, the log odds of the word's posterior, and its own margin and posterior.
-    word_weights: tuple[float, ...] = (2.5, 0.8, 0.5, 0.3)
+    word_weights: tuple[float, ...] = (1.2, 0.8, 0.5, 0.4)
     threshold: float = 0.5  # the confidence that listening asks for
     least_speech: float = 0.05  # the chance of speech below which a recording gives no word
 
     @classmethod
-    def untuned(cls, front_end: FrontEnd) -> "Calibration":
+    def untuned(cls, acoustic_model: AcousticModel) -> "Calibration":
         """The low end of what models show, so that little of their speech is turned away."""
-        typical = {"margin": 2.1, "posterior": -2.0}
-        if isinstance(front_end, EncoderFrontEnd):
-            typical = {"margin": 2.1, "posterior": -0.4}
+        front_end = acoustic_model.front_end
+        typical = {
+            "margin": _rounded(0.85 + 0.28 * np.log(acoustic_model.models.state_count)),
+            "posterior": -0.4 if isinstance(front_end, EncoderFrontEnd) else -1.8,
+        }
         # The change of other features has another scale.
         settings, usual = front_end.settings, FeatureSettings()
         if settings.parameter_kind.base == "MFCC" and settings.lifter == usual.lifter:
@@ -150,7 +152,7 @@ class Calibration:
     def _excess(self, measures: Measures, name: str) -> np.ndarray:
         """It is 0 where a measure or its typical value is not known."""
         if name in measures and name in self.typical:
-            return np.nan_to_num(measures[name] - self.typical[name])
+            return np.where(np.isnan(measures[name]), 0, measures[name] - self.typical[name])
         return np.zeros(len(measures["margin"]))
 
     def _word_terms(self, heard: Heard) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How well recognised words fit their audio, measured without regard to the grammar.
 
-The words are aligned again, and each frame's pdf is compared with all the others. Each measure
+The words are aligned again, and each frame's pdf is compared with the others. Each measure
 is higher for speech that fits:
 
     margin      the lead of a frame's pdf over the mass of the pdfs, with each state weighed alike
@@ -15,19 +15,21 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit.acoustic.encoder.head import EncoderFrontEnd, Head
-from asrkit.corpus.roles import GARBAGE, NON_SPEECH_UNITS
+from asrkit.corpus.roles import NON_SPEECH_UNITS, Role, role_of
 from asrkit.features.frames import Batch, Frames
-from asrkit.kernels.scorer import Scorer, score_matrix
+from asrkit.kernels.scorer import Scorer, pdf_count, score_matrix
+from asrkit.ragged import take_runs
 from asrkit.recognizer.decoder import Decoder
 from asrkit.recognizer.forced import ALIGNMENT_BEAMS
-from asrkit.search.hypothesis import Hypothesis
+from asrkit.search.hypothesis import Hypothesis, Span
 from asrkit.search.viterbi import Viterbi
 
 NOT_SPEECH = -1
 _MARGIN_SCALE = 0.15  # of log-likelihoods, so that many pdfs have a say
 _LEAST_POSTERIOR = -8.0
 _CHANGE_REACH = (2, 3, 4)  # frames on each side
-_BLOCK_FRAMES = 512
+_MOST_RIVALS = 256  # of more pdfs, so many stand for all
+_BLOCK_FRAMES = 128
 
 
 class Evidence:
@@ -88,7 +90,7 @@ def speech_pdfs(decoder: Decoder, frames: Frames, paths: Sequence[Hypothesis]) -
     """The pdf of each frame under the words of its hypothesis, or NOT_SPEECH."""
     pdfs = np.full(len(frames.values), NOT_SPEECH)
     said = {
-        row: [word.name for word in path if word.output or word.name == GARBAGE]
+        row: [word.name for word in path if word.output or is_garbage(decoder, word)]
         for row, path in enumerate(paths)
         if path.spoken
     }
@@ -111,6 +113,11 @@ def speech_pdfs(decoder: Decoder, frames: Frames, paths: Sequence[Hypothesis]) -
     return pdfs
 
 
+def is_garbage(decoder: Decoder, word: Span) -> bool:
+    entries = decoder.decoding_network.lexicon.get(word.name)
+    return entries is not None and role_of(entries[0]) is Role.GARBAGE
+
+
 def projected(front_end: EncoderFrontEnd, batch: Batch) -> np.ndarray:
     """The frames that `centres` are the means of."""
     return replace(front_end, head=Head(front_end.head.projection)).apply(batch).values
@@ -118,16 +125,28 @@ def projected(front_end: EncoderFrontEnd, batch: Batch) -> np.ndarray:
 
 def _leads(scorer: Scorer, frames: np.ndarray, rows: np.ndarray, pdfs: np.ndarray) -> np.ndarray:
     """The margin and the posterior of each of these frames."""
+    count = pdf_count(scorer)
+    rivals = np.linspace(0, count - 1, min(count, _MOST_RIVALS)).round().astype(np.int64)
     leads = np.empty((2, len(rows)), np.float32)
     for first in range(0, len(rows), _BLOCK_FRAMES):
         block = slice(first, first + _BLOCK_FRAMES)
-        scores = score_matrix(scorer, frames[rows[block]])
-        scores -= scores.max(axis=1, keepdims=True)
-        own = scores[np.arange(len(scores)), pdfs[rows[block]]]
-        np.maximum(scores, -80, out=scores)  # subnormal numbers would be slow
-        leads[0, block] = _MARGIN_SCALE * own - np.log(np.exp(_MARGIN_SCALE * scores).mean(axis=1))
-        leads[1, block] = np.maximum(own - np.log(np.exp(scores).sum(axis=1)), _LEAST_POSTERIOR)
+        wanted = np.union1d(rivals, own := pdfs[rows[block]])
+        scores = score_matrix(_part(scorer, wanted), frames[rows[block]])
+        others = scores[:, wanted.searchsorted(rivals)]
+        best = others.max(axis=1)
+        lead = scores[np.arange(len(own)), wanted.searchsorted(own)] - best
+        others = np.maximum(others - best[:, None], -80)  # subnormal numbers would be slow
+        leads[0, block] = _MARGIN_SCALE * lead - np.log(np.exp(_MARGIN_SCALE * others).mean(axis=1))
+        leads[1, block] = (lead - np.log(np.exp(others).sum(axis=1))).clip(_LEAST_POSTERIOR, 0)
     return leads
+
+
+def _part(scorer: Scorer, pdfs: np.ndarray) -> Scorer:
+    if len(pdfs) == pdf_count(scorer):
+        return scorer
+    owner, rows = take_runs(scorer.state_start.astype(np.int64), pdfs)
+    starts = owner.searchsorted(np.arange(len(pdfs) + 1))
+    return Scorer(starts.astype(np.uint32), scorer.terms[rows], scorer.constants[rows])
 
 
 def _changes(features: Frames, rows: np.ndarray, statics: int) -> np.ndarray:

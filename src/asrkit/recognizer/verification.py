@@ -5,16 +5,15 @@ from itertools import compress
 
 import numpy as np
 
-from asrkit.corpus.roles import GARBAGE
 from asrkit.features.frames import Batch
 from asrkit.recognizer.calibration import Calibration, Heard
-from asrkit.recognizer.evidence import Evidence
+from asrkit.recognizer.evidence import Evidence, is_garbage
 from asrkit.recognizer.recognizer import Recognizer
 from asrkit.search.hypothesis import Hypothesis, Span
 
 
 def calibration_of(recognizer: Recognizer) -> Calibration:
-    return recognizer.calibration or Calibration.untuned(recognizer.acoustic_model.front_end)
+    return recognizer.calibration or Calibration.untuned(recognizer.acoustic_model)
 
 
 def recognise_verified(
@@ -39,7 +38,7 @@ def recognise_verified(
 def measure(recognizer: Recognizer, batch: Batch, paths: Sequence[Hypothesis]) -> Heard:
     """The hypotheses must hold a word, and each word its posterior."""
     evidence = Evidence(recognizer.decoders, batch, paths)
-    phrases = [phrase for path in paths for phrase in phrases_of(path)]
+    phrases = [phrase for path in paths for phrase in _phrases(recognizer, path)]
     sizes = np.array([*map(len, phrases)])
     starts = np.cumsum(sizes) - sizes
     return Heard(
@@ -51,12 +50,12 @@ def measure(recognizer: Recognizer, batch: Batch, paths: Sequence[Hypothesis]) -
     )
 
 
-def phrases_of(path: Hypothesis) -> list[list[Span]]:
+def _phrases(recognizer: Recognizer, path: Hypothesis) -> list[list[Span]]:
     """The runs of spoken words that garbage parts."""
     phrases: list[list[Span]] = [[]]
     for word in path:
         if word.output:
             phrases[-1].append(word)
-        elif word.name == GARBAGE:
+        elif is_garbage(recognizer.decoder, word):
             phrases.append([])
     return [phrase for phrase in phrases if phrase]
