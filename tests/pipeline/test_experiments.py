@@ -33,6 +33,7 @@ def test_variants_share_jobs_and_adding_one_reruns_nothing_else(finished):
         f"variants/small/{job}"
         for job in (
             "decisions/size/decide",
+            "calibration/calibrate",
             "final",
             "audit/audit",
             "test/decode",

@@ -25,7 +25,15 @@ from asrkit.pipeline.receipts import sources
 
 ENDING = {"summary", "report"}
 SCORING = {"test/score", *ENDING}
-CHOOSING = {"hmm4/tune", "hmm6/tune", "final", "audit/audit", "test/decode", *SCORING}
+CHOOSING = {
+    "hmm4/tune",
+    "hmm6/tune",
+    "calibration/calibrate",
+    "final",
+    "audit/audit",
+    "test/decode",
+    *SCORING,
+}
 FIRST_SIZE = {"hmm3/split", "hmm4/reestimate"}
 SECOND_SIZE = {"hmm5/split", "hmm6/reestimate"}
 TRAINING = {"hmm0/flat_start", "hmm1/reestimate", "hmm2/reestimate", *FIRST_SIZE, *SECOND_SIZE}
@@ -89,6 +97,7 @@ def test_shorter_and_longer_schedule(finished):
     finished.configure(training={"mixtures": [2]})
     assert finished.snakemake().jobs == {
         "decisions/size/decide",
+        "calibration/calibrate",
         "final",
         "audit/audit",
         "test/decode",

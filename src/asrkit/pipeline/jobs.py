@@ -36,6 +36,7 @@ OUTPUTS: dict[str, dict[str, str]] = {
     "task": {"task": "task.npz"},
     "tune": {"scores": "dev.json", "hypotheses": "dev.mlf"},
     "decide": {"decision": "decision.json"},
+    "calibrate": {"calibration": "calibration.json"},
     "final": {"checksums": "final.sha256"},
     "decode": {"recognised": "hypotheses.json", "mlf": "hypotheses.mlf"},
     "score": {

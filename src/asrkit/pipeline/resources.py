@@ -24,6 +24,7 @@ _COST = {
     "decode": 0.2,
     "audit": 0.05,
     "tune": 2.0,
+    "calibrate": 0.2,
     "converge": 0.2,
 }
 _USUAL_COST = 0.03

@@ -41,7 +41,8 @@ SCATTERED = frozenset(
         "cut",
     }
 )
-_READING_ENCODED = frozenset({"project", "fit_head", "tune", "decode"})  # if there is an encoder
+# Those that read encoded frames too, if there is an encoder.
+_READING_ENCODED = frozenset({"project", "fit_head", "tune", "calibrate", "decode"})
 # A word expansion in which `sil` may stand before and after any word, and there is no `sp`.
 OPTIONAL_SILENCE: dict[str, Any] = {
     "pause": "sil",

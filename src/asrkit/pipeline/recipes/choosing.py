@@ -42,6 +42,11 @@ def tune(build: Builder, step: Step, title: str) -> Step:
 
 
 def score_on_dev(build: Builder, combination: Combination, name: str, title: str) -> Combination:
+    job = _on_dev(build, "tune", combination, name, title)
+    return combination._replace(scores=job.output("scores"))
+
+
+def _on_dev(build: Builder, stage: str, combination: Combination, name: str, title: str) -> Job:
     lanes = slice(build.dev_lanes)
     inputs = _roles(combination, lanes)
     inputs |= {
@@ -52,9 +57,7 @@ def score_on_dev(build: Builder, combination: Combination, name: str, title: str
     decoding = build.settings.decoding.model_dump()
     settings = TuneOptions(**decoding, title=title, folds=build.snapshot.folds)
     archives = build.archives("train" if build.snapshot.folds else "dev")
-    return combination._replace(
-        scores=build.add("tune", name, inputs, settings, archives).output("scores")
-    )
+    return build.add(stage, name, inputs, settings, archives)
 
 
 def _roles(combination: Combination, lanes: slice) -> dict[str, Source]:
@@ -131,6 +134,10 @@ def finish(build: Builder, combination: Combination) -> Job:
     gaussians = combination.systems.get("aligner") or combination.systems["main"]
     if build.settings.recipe == "auto":
         inputs["boundaries"] = _boundaries(build, gaussians)
+    if build.has_dev:
+        unadapted = {r: s for r, s in combination.systems.items() if r in ("main", "secondary")}
+        calibrated = _on_dev(build, "calibrate", Combination(unadapted), "calibration", "")
+        inputs["calibration"] = calibrated.output("calibration")
     decoding = DecodingOptions(**build.settings.decoding.model_dump())
     model = build.add("final", "", inputs, decoding).output("checksums")
     results: dict[str, Source] = {
