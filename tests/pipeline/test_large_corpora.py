@@ -9,6 +9,7 @@ from projects import DEMO
 from trained_models import SYLLABLES
 
 from asrkit.pipeline.config.reading import validate
+from asrkit.pipeline.forecast import expected_seconds, forecast
 from asrkit.pipeline.runs import prepare_run
 from asrkit.pipeline.stages.archives import Chunk
 
@@ -48,3 +49,23 @@ def test_monophones_read_a_part_of_a_large_corpus_and_all_later_passes_read_the_
 def test_only_a_small_corpus_gets_a_second_system(tmp_path, seconds, has_two):
     (final,) = (job for job in planned(tmp_path, seconds) if job.stage == "final")
     assert ("secondary" in final.inputs) == has_two
+
+
+def test_the_forecast_grows_with_the_audio_and_an_n_gram_and_falls_with_the_cores(tmp_path):
+    jobs, more = (planned(tmp_path, hours * HOUR) for hours in (5, 50))
+    plain, with_lm = (validate({"corpus": str(DEMO)} | lm) for lm in ({}, {"lm": "trigram"}))
+    seconds = expected_seconds(jobs, plain, 1)
+    assert 5 * seconds < expected_seconds(more, plain, 1) < 10 * seconds
+    assert expected_seconds(jobs, with_lm, 1) > seconds > 2 * expected_seconds(jobs, plain, 4)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "cores", "ending"),
+    [
+        (9, 1, "a minute on 1 core"),
+        (61, 2, "2 minutes on 2 cores"),
+        (9000, 8, "3 hours on 8 cores"),
+    ],
+)
+def test_the_forecast_is_in_whole_minutes_or_hours(seconds, cores, ending):
+    assert forecast(seconds, cores).endswith(f"about {ending}")

@@ -136,8 +136,12 @@ class Host:
     def threads_used(self, job: Job, granted: int) -> int:
         return self._cores(job) if self._share_threads else granted
 
+    @property
+    def cores(self) -> int:
+        return self._workflow.resource_settings.cores or 1
+
     def _cores(self, job: Job) -> int:
-        return (self._workflow.resource_settings.cores or 1) if job.seconds else 1
+        return self.cores if job.seconds else 1
 
     @property
     def _share_threads(self) -> bool:

@@ -13,6 +13,7 @@ from asrkit.bundled import DEFAULT_CONFIG, ROOT
 from asrkit.errors import InputError
 from asrkit.pipeline.config.reading import ConfigFile, as_written, overridden, validate
 from asrkit.pipeline.console import reported, show_briefly
+from asrkit.pipeline.forecast import expected_seconds, forecast
 from asrkit.pipeline.hosting import Host
 from asrkit.pipeline.intake.importing import Import
 from asrkit.pipeline.jobs import (
@@ -34,6 +35,7 @@ from asrkit.pipeline.receipts.receipt import RECEIPTS
 from asrkit.pipeline.receipts.sources import code_digest
 from asrkit.pipeline.recipes.experiments import trials
 from asrkit.pipeline.runs import Run, frozen_run, prepared_run
+from asrkit.progress import say
 
 _ALWAYS_IN_A_MODEL = {"model.json", "hmmdefs", "hmmlist"}
 
@@ -224,7 +226,20 @@ class Plan:
                     show_briefly({*OUTPUTS, *self.models})
             if self.is_planned:
                 self._sweep()
+                self._forecast()
         self._has_begun = True
+
+    def _forecast(self) -> None:
+        """Says how long a whole run of `auto` on this machine will take, if it has work to do."""
+        host, settings = self.host, self.run.settings
+        is_whole = host.is_real and host.asks_for_all_alone and not host.is_on_cluster
+        if is_whole and settings.recipe == "auto":
+            try:
+                jobs = self.graph.needed_by([*self.run.targets], self.ledger.read)
+            except Undecided:
+                jobs = [*self.graph.jobs.values()]
+            if left := [job for job in jobs if job.key not in self.ledger.current]:
+                say(forecast(expected_seconds(left, settings, host.cores), host.cores))
 
     def _imports_at_once(self) -> bool:
         """Whether the corpus that was just read is written now, and not by the rule's job.
