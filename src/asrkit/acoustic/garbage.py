@@ -14,6 +14,7 @@ STATES = 3
 STAY = 0.9
 MOST_SOUNDS = 64  # Gaussians, each of which stands for a group of states
 MOST_SHARP_SOUNDS = 512  # of an encoder's head, which cannot be merged
+SHARP_WEIGHT = 6.0  # of those together; with 1, most talk would fit the words of a grammar better
 _ROUNDS = 3
 
 
@@ -29,7 +30,7 @@ def with_garbage(acoustic_model: AcousticModel) -> AcousticModel:
         return acoustic_model
     if isinstance(acoustic_model.front_end, EncoderFrontEnd):
         sounds = models.component_gaussian[speech[_spread(len(speech), MOST_SHARP_SOUNDS)]]
-        weights = np.full(len(sounds), 1 / len(sounds))
+        weights = np.full(len(sounds), SHARP_WEIGHT / len(sounds))
     else:
         models, sounds, weights = _blurred(models, speech)
     if GARBAGE in models.names:
