@@ -12,11 +12,15 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from .sentences import kaldi, recipes
+from .sentences import decoder, kaldi, recipes
 from .sentences.work import Figures, Measure, Row, Work
 from .speed.bench import Bench, ProcessError
 
-SIDES: dict[str, dict[str, Measure]] = {"kaldi": kaldi.MEASURES, "asrkit": recipes.MEASURES}
+SIDES: dict[str, dict[str, Measure]] = {
+    "kaldi": kaldi.MEASURES,
+    "asrkit": recipes.MEASURES | decoder.MEASURES,
+}
+_PASS = "{pass[seconds]:,.1f} CPU s for {pass[audio]:,.0f} s; {pass[errors]:.2f}% errors"
 ROWS = [
     Row(
         "Word errors, speakers named",
@@ -31,6 +35,44 @@ ROWS = [
         "{encoder[errors]:.2f}%; {encoder[seconds]:,.0f} CPU s, {encoder[megabytes]:,.0f} MB",
         "≤ 11.5%",
         lambda _, ours: ours["encoder"]["errors"] <= 11.5,
+    ),
+    Row(
+        "One decoding pass with lattices, no speaker named",
+        _PASS,
+        _PASS,
+        "10 times as fast, with no more errors",
+        lambda peer, ours: (
+            10 * ours["pass"]["seconds"] <= peer["pass"]["seconds"]
+            and ours["pass"]["errors"] <= peer["pass"]["errors"]
+        ),
+    ),
+    Row(
+        "The fewest errors of any path in those lattices",
+        "",
+        "{pass[oracle]:.2f}%",
+        "≤ 60% of the best path's",
+        lambda _, ours: ours["pass"]["oracle"] <= 0.6 * ours["pass"]["errors"],
+    ),
+    Row(
+        "Compiling the graph",
+        "{graph[seconds]:,.0f} CPU s, {graph[megabytes]:,.0f} MB",
+        "{graph[seconds]:,.1f} CPU s, {graph[megabytes]:,.0f} MB",
+        "≤ 20 s",
+        lambda _, ours: ours["graph"]["seconds"] <= 20,
+    ),
+    Row(
+        "Memory in decoding",
+        "{pass[megabytes]:,.0f} MB",
+        "{pass[megabytes]:,.0f} MB; ready in {pass[ready]:.1f} s",
+        "≤ 400 MB, and ready in 2 s",
+        lambda _, ours: ours["pass"]["megabytes"] <= 400 and ours["pass"]["ready"] <= 2,
+    ),
+    Row(
+        "130,000 words and 10 million synthetic n-grams",
+        "",
+        "{huge[megabytes]:,.0f} MB; {huge[seconds]:,.0f} CPU s with reading and compiling",
+        "Decodes in 2 GB",
+        lambda _, ours: ours["huge"]["megabytes"] <= 2000,
     ),
     Row(
         "Training one adapted system",

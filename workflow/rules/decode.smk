@@ -6,7 +6,6 @@ rule task:
     input:
         description=TASK.input("description"),
         source=TASK.input("source"),
-        labels=TASK.input("labels"),
     output:
         task=results("{trial}task/task.npz"),
     log:

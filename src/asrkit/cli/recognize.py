@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,24 +18,27 @@ from asrkit.errors import Problem, raise_problems
 from asrkit.parallel import available_cores
 from asrkit.progress import Progress
 
+_FORMATS = click.Choice([*FORMATS.choices, "slf"], case_sensitive=False)
 _MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 @click.command()
 @click.argument("model", type=FILE)
 @click.argument("inputs", nargs=-1, required=True, metavar="AUDIO... | MANIFEST")
-@click.option("--format", "formats", type=FORMATS, multiple=True, help="Several need --output.")
+@click.option("--format", "formats", type=_FORMATS, multiple=True, help="Several need --output.")
 @click.option("--output", type=FILE, metavar="DIR", help="Write files; by default, TextGrids.")
 @click.option("--grammar", type=FILE, help="An HTK grammar or SLF network, in place of the task.")
 @click.option("--lm", type=FILE, help="An ARPA language model, in place of the task.")
 @click.option("--insertion-penalty", type=float, help="Lower gives fewer words. Default: tuned.")
 @click.option("--lm-weight", type=float, help="Default: tuned.")
+@click.option("--nbest", type=click.IntRange(1), metavar="N", help="Give the N best sentences.")
 @model_options
 def command(
     model: Path,
     inputs: tuple[str, ...],
     formats: tuple[str, ...],
     output: Path | None,
+    nbest: int | None,
     speaker: str | None,
     encoding: str,
     cores: int | None,
@@ -45,14 +49,14 @@ def command(
     MODEL is the folder `final` of a run. The inputs are audio files, manifests or folders.
     """
     from asrkit.recognizer.batches import work_through
-    from asrkit.recognizer.outputs import WORD_TABLES, Outputs
+    from asrkit.recognizer.outputs import PRINTABLE, Outputs
 
     if output:
-        outputs = Outputs(output, formats or ["textgrid"], WORD_TABLES["text"])
-    elif len(formats) > 1 or not WORD_TABLES.keys() >= set(formats):
+        outputs = Outputs(output, formats or ["textgrid"], PRINTABLE["text"])
+    elif len(formats) > 1 or not PRINTABLE.keys() >= set(formats):
         raise click.UsageError(f"--format {' and '.join(formats)} makes files; add --output DIR")
     else:
-        outputs = Outputs(Path(), [], WORD_TABLES[formats[0] if formats else "text"])
+        outputs = Outputs(Path(), [], PRINTABLE[formats[0] if formats else "text"])
     engine, remarks = shared.load_engine(model, options)
     for remark in remarks:
         print(f"warning: {remark}", file=sys.stderr)
@@ -64,7 +68,7 @@ def command(
         raise_problems([*id_problems(utterances), *outputs.problems(utterances, files)])
     outcomes = work_through(
         engine,
-        engine.recognise,
+        partial(engine.recognise, nbest=nbest or 0, lattice="slf" in formats),
         shared.with_speaker(utterances, speaker),
         cores or available_cores(),
         Progress("recognising"),

@@ -163,13 +163,15 @@ def expand_tree(
     # Ranges that one place leads to get numbers in a row, and so lie together in the cache.
     met = np.append(graph.place_region[graph.layout.forward.link_target], np.arange(len(bounds)))
     order = np.argsort(np.unique(met, return_index=True)[1])
+    of_place = np.argsort(order)[graph.place_region].astype(np.int32)
     return TreeGraph(
         graph,
         Ranges(
-            np.argsort(order)[graph.place_region].astype(np.int32),
+            of_place,
             bounds[order].astype(np.int32),
             rank[graph.nonemitting_states].astype(np.int32),
             np.array([*counted, False]),
+            of_place.item(graph.ends[0, 1]),
         ),
     )
 

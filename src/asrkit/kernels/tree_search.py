@@ -54,6 +54,7 @@ class Ranges(NamedTuple):
     bounds: np.ndarray  # int32 (ranges, 2): the first rank, and the one after the last
     rank: np.ndarray  # int32 (nonemitting,): the pronunciation that is known there, or NO_RANK
     counted: np.ndarray  # bool (ranks,): whether it takes the penalty; the last ends the sentence
+    ending: int  # the range of that alone
 
 
 class Tree(NamedTuple):
@@ -207,11 +208,12 @@ def _leave(
             onward, backoff, best = _look_ahead(tree, state, word_range)
             seen = word_range
         brought = score + element(graph.link_weight, link) + backoff
-        if brought + best > floor:
-            if target < len(graph.node_row):
+        if target < len(graph.node_row):
+            if brought + best > floor:
                 _arrive(tree, search, target, onward, brought + best, history)
-            else:
-                depth = _push(tree, depth, target, onward, brought, history)
+        # Any frame may be the last, and then paths that cannot end are no rivals.
+        elif brought + best > (DEAD if word_range == tree.ranges.ending else floor):
+            depth = _push(tree, depth, target, onward, brought, history)
     return depth
 
 

@@ -4,24 +4,16 @@ A pair that was never seen is then likely if its words are like those of pairs t
 after a letter, a year after a month. A word may belong to several classes.
 """
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from asrkit.formats.arpa import LOG10_ZERO, NgramModel, Ngrams
-from asrkit.lm.kneser_ney import END, numbered_text
+from asrkit.lm.kneser_ney import END
 from asrkit.lm.ngram import count_bigrams
 
 MOST_WORDS = 300  # every pair is an arc of the search graph
 DISCOUNT = 0.9  # times the root of a count, which is about its standard error
 CLASSES = (2, 3, 4, 5, 6, 8)  # the average of several is steadier than any one
 _ROUNDS, _PRIOR = 60, 0.1
-
-
-def estimate_class_bigram(
-    sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]
-) -> NgramModel:
-    return class_bigram(*numbered_text(sentences, vocabulary))
 
 
 def class_bigram(words: tuple[str, ...], text: np.ndarray) -> NgramModel:

@@ -1,46 +1,17 @@
 """Estimating a bigram, and turning a back-off n-gram model into a word network."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from asrkit.errors import InputError
-from asrkit.formats.arpa import LOG10_ZERO, NgramModel, Ngrams
+from asrkit.formats.arpa import NgramModel
 from asrkit.formats.word_network import WordNetwork
 from asrkit.lm.backoff import BackoffGraph
 
 SENTENCE_STARTS = ("<s>", "<S>", "!ENTER")
 SENTENCE_ENDS = ("</s>", "</S>", "!EXIT")
 UNKNOWN_WORDS = ("<unk>", "<UNK>", "!!UNK")
-
-
-def estimate_bigram(sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> NgramModel:
-    """Interpolated Kneser-Ney over `vocabulary` and any other word that the sentences hold."""
-    words, pairs, counts = counted_pairs(sentences, vocabulary)
-    size = len(words)
-    history, word = pairs.T
-    # Ney's estimate n1 / (n1 + 2 n2), smoothed so that it lies strictly between 0 and 1.
-    once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
-    discount = (once + 1) / (once + 2 * twice + 2)
-    contexts = np.bincount(word, minlength=size) + 1.0
-    unigram = contexts / contexts[1:].sum()
-    totals, followers = np.bincount(history, counts, size), np.bincount(history, minlength=size)
-    backoff = np.where(followers, discount * followers / np.maximum(totals, 1), 1.0)
-    bigram = (counts - discount) / totals[history] + backoff[history] * unigram[word]
-    log_unigram = np.append(LOG10_ZERO, np.log10(unigram[1:]))
-    unigrams = Ngrams(np.arange(size)[:, None], log_unigram, np.log10(backoff))
-    return NgramModel(words, (unigrams, Ngrams(pairs, np.log10(bigram), np.zeros(len(pairs)))))
-
-
-def counted_pairs(
-    sentences: Iterable[Sequence[str]], vocabulary: Sequence[str]
-) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
-    """All the words, after <s> and </s>; the pairs of their numbers; and the pairs' counts."""
-    ids = {word: index for index, word in enumerate(dict.fromkeys(["<s>", "</s>", *vocabulary]))}
-    text = []
-    for sentence in sentences:
-        text += [0, *(i for word in sentence if (i := ids.setdefault(word, len(ids))) > 1), 1]
-    return tuple(ids), *count_bigrams(np.array(text, np.int64), len(ids), end=1)
 
 
 def count_bigrams(text: np.ndarray, size: int, end: int) -> tuple[np.ndarray, np.ndarray]:

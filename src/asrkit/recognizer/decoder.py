@@ -115,7 +115,7 @@ class Decoder:
     def beam_for(self, weights: Weights) -> float:
         """Wide enough that a path is not lost merely for starting a word."""
         if self.decoding_network.is_large:  # the look-ahead spreads a word's cost over its units
-            return self.beam + abs(weights.insertion_penalty) / 2 + weights.lm_weight
+            return self.beam + abs(weights.insertion_penalty) / 2 + 1.6 * weights.lm_weight
         return self.beam + abs(weights.insertion_penalty) + 4 * (weights.lm_weight - 1)
 
     def search(self, weights: Weights) -> Viterbi:

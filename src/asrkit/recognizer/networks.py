@@ -1,6 +1,6 @@
 """What may be said: a network for training, or another one for a finished model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,25 +25,19 @@ _MOST_NAMED = 20
 
 
 def make_word_network(
-    kind: str, source: Path | None, lexicon: Lexicon, text: Iterable[Sequence[str]] = ()
+    kind: str, source: Path | None, lexicon: Lexicon
 ) -> WordNetwork | WordAutomaton:
-    """`kind` is grammar or arpa, from the file `source`; bigram, from `text`; loop; or choice."""
-    if kind in ("loop", "choice"):
+    """`source` is a grammar, or else an ARPA file. With none, `kind` is loop or choice."""
+    if source is None:
         # Of words that sound the same, the commonest comes first and is chosen.
         return word_choice(list(lexicon), repeated=kind == "loop")
-    if source and kind == "grammar":
+    if kind == "grammar":
         from asrkit.formats.htk.networks import read_network
 
         return read_network(source)
     from asrkit.formats.arpa import read_arpa
-    from asrkit.lm.class_bigram import MOST_WORDS, estimate_class_bigram
-    from asrkit.lm.ngram import estimate_bigram
 
-    if source:
-        return _language_model(read_arpa(source), lexicon)
-    known = ([word for word in words if word in lexicon] for words in text)
-    estimate = estimate_class_bigram if len(lexicon) <= MOST_WORDS else estimate_bigram
-    return _language_model(estimate(known, list(lexicon)), lexicon)
+    return _language_model(read_arpa(source), lexicon)
 
 
 def _language_model(model: "NgramModel", lexicon: Lexicon) -> WordNetwork | WordAutomaton:

@@ -15,6 +15,7 @@ from asrkit.corpus.utterances import Utterance
 from asrkit.errors import Problem, raise_problems
 from asrkit.formats.htk.labels import TIME_UNITS_PER_SECOND, Label, format_labels
 from asrkit.formats.htk.mlf import HEADER, format_mlf_entry
+from asrkit.formats.htk.names import quote_name
 from asrkit.formats.manifest import spreadsheet_text
 from asrkit.formats.output_folder import OutputFolder
 from asrkit.formats.recording_names import unique_stems
@@ -40,7 +41,13 @@ def _phones(outcome: Outcome) -> list[Phone]:
 
 
 def _text(outcome: Outcome) -> str:
-    return f"{outcome.utterance.audio}\t{outcome.result.text}\n"
+    sentences = outcome.result.alternatives or [outcome.result]
+    return "".join(f"{outcome.utterance.audio}\t{each.text}\n" for each in sentences)
+
+
+def _slf(outcome: Outcome) -> str:
+    version, _, rest = (outcome.result.lattice or "").partition("\n")
+    return f"{version}\nUTTERANCE={quote_name(outcome.utterance.audio)}\n{rest}"
 
 
 def _trn(outcome: Outcome) -> str:
@@ -100,7 +107,11 @@ def _phone_csv(outcome: Outcome) -> str:
 def _json(outcome: Outcome) -> str:
     u, result = outcome.utterance, outcome.result
     about = {"id": u.id, "audio": u.audio, "speaker": u.speaker, "start": u.start, "end": u.end}
-    return json.dumps(about | {"text": result.text} | asdict(result), ensure_ascii=False)
+    found = asdict(result)
+    del found["lattice"]
+    if not result.alternatives:
+        del found["alternatives"]
+    return json.dumps(about | {"text": result.text} | found, ensure_ascii=False)
 
 
 def _labels(outcome: Outcome) -> list[Label]:
@@ -130,11 +141,13 @@ WORD_TABLES = {
     "mlf": Table("words.mlf", lambda o: _mlf(o, as_labels(o.result.words)), f"{HEADER}\n"),
     "trn": Table("words.trn", _trn),
 }
+PRINTABLE = WORD_TABLES | {"slf": Table("", _slf, between=".\n")}
 _PHONE_TABLES = {
     "csv": Table("phones.csv", _phone_csv, f"{_ABOUT},phone,start,end\n"),
     "ctm": Table("phones.ctm", lambda o: _ctm(o, _phones(o)), order=_ctm_order),
     "mlf": Table("phones.mlf", lambda o: _mlf(o, _labels(o)), f"{HEADER}\n"),
 }
+_OWN_FILES = {"lab": lambda o: format_labels(_labels(o)), "slf": _slf}  # one for each utterance
 _LONGEST_NAME = 255  # bytes
 _MOST_NAMED = 3
 
@@ -149,7 +162,8 @@ class Outputs:
         chosen = dict.fromkeys(formats)
         kinds = [WORD_TABLES, _PHONE_TABLES] if aligned else [WORD_TABLES]
         self.tables = [tables[name] for tables in kinds for name in chosen if name in tables]
-        self._has_grids, self._has_labs = "textgrid" in chosen, "lab" in chosen
+        self._has_grids = "textgrid" in chosen
+        self._suffixes = [name for name in chosen if name in _OWN_FILES]
         self._grids = RecordingGrids([], {}, aligned)
         self._stems: dict[str, str] = {}
 
@@ -169,7 +183,7 @@ class Outputs:
         problems, names = [], [table.name for table in self.tables]
         for u in utterances:
             own = [f"{self._grids.names[u.id]}.TextGrid"] * self._has_grids
-            for name in own + [f"{u.id}.lab"] * self._has_labs:
+            for name in own + [f"{u.id}.{suffix}" for suffix in self._suffixes]:
                 if {"/", os.sep, "\0"} & set(name) or len(os.fsencode(name)) > _LONGEST_NAME:
                     message = f"the id {u.id} cannot name a file; shorten it, or take out its /"
                     problems.append(Problem(message, u.source or u.audio, u.line))
@@ -209,8 +223,8 @@ class Outputs:
                     )
                 name = outcome.utterance.id
                 outcome = outcome._replace(file_name=self._stems.get(outcome.utterance.audio))
-                if self._has_labs:
-                    self._write_file(f"{name}.lab", format_labels(_labels(outcome)))
+                for suffix in self._suffixes:
+                    self._write_file(f"{name}.{suffix}", _OWN_FILES[suffix](outcome))
                 for recording, text in self._grids.add(outcome) if self._has_grids else ():
                     self._write_file(f"{recording}.TextGrid", text)
                 for sink in sinks:

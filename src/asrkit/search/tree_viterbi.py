@@ -16,8 +16,8 @@ from asrkit.search.hypothesis import Weights
 from asrkit.search.lattice import Lattice
 from asrkit.search.viterbi import Viterbi
 
-MOST_SLOTS = 800  # blocks of 16 states that hold a live path; beyond them the beam narrows
-LATTICE_SHARE = 0.5  # of the beam: how far behind the best a lattice's paths may lie
+MOST_SLOTS = 500  # blocks of 16 states that hold a live path; beyond them the beam narrows
+LATTICE_SHARE = 0.6  # of the beam: how far behind the best a lattice's paths may lie
 _ROOM_FOR_SLOTS = 1 << 15
 
 
@@ -25,7 +25,7 @@ class TreeViterbi(Viterbi):
     """`listen_for` sets the language model, and comes before any search."""
 
     def __init__(self, tree: TreeGraph, scorer: Scorer) -> None:
-        super().__init__(tree.graph, scorer, slots=_ROOM_FOR_SLOTS)
+        super().__init__(tree.graph, scorer, keep_alternatives=True, slots=_ROOM_FOR_SLOTS)
         self.tree, self._room = tree, BACKPOINTERS_A_FRAME
         self._backpointers = np.empty(0, TREE_BACKPOINTER)
         self._given: tuple = (None,)
@@ -67,6 +67,7 @@ class TreeViterbi(Viterbi):
         ends = self.tree.ends_word[noted["place"]]
         words = noted[ends][list(BACKPOINTER.names or ())].astype(BACKPOINTER)
         words["place"] = noted["place"][np.maximum.accumulate(known)[ends]]
+        self._traced = self._traced[ends]
         return words
 
     def lattice(self, whole: bool = True, beam: float | None = None) -> Lattice | None:
@@ -91,7 +92,9 @@ class TreeViterbi(Viterbi):
             self._start, self._beam, self._own,
         )  # fmt: skip
 
-    def _worth_keeping(self, backpointers: np.ndarray) -> np.ndarray:
+    def _worth_keeping(self, backpointers: np.ndarray) -> np.ndarray | bool:
+        if not self._keep_alternatives:
+            return False
         live = np.zeros(len(backpointers), np.int32)
         mark_live_backpointers(self._search, live)
         slack, beam = np.where(live, 0, np.inf).astype(np.float32), self._lattice_beam
