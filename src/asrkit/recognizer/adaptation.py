@@ -70,6 +70,6 @@ class Adaptation:
         self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None = None
     ) -> StateGraph:
         # Silence takes the place of a word that a secondary system lacks, and counts little.
-        known = lexicon or self.decoder.lexicon
+        known = lexicon or self.decoder.decoding_network.lexicon
         said = [[word for word in words if word in known] for words in transcripts]
         return self.decoder.expand(self.decoder.expand_words(said, lexicon).without_olabels())

@@ -82,7 +82,9 @@ def decode_combined(
     if confidences:
         for path, *own in zip(paths, *heard, strict=True):
             if len(own) > 1 or path is not own[0]:
-                _average_confidences(path.spoken, own, decodings[-1].decoder.lexicon)
+                _average_confidences(
+                    path.spoken, own, decodings[-1].decoder.decoding_network.lexicon
+                )
     return paths
 
 
@@ -178,7 +180,10 @@ def _leads(decoding: Decoding, places: list[tuple[int, _Place]]) -> np.ndarray:
     """How far the second reading of each place beats the first; 0 if it has a word unknown here."""
     decoder, weights, frames, scorer = decoding
     utterances, leads = frames.split(), np.zeros(len(places))
-    known = [all(word in decoder.lexicon for word in place.readings[0]) for _, place in places]
+    known = [
+        all(word in decoder.decoding_network.lexicon for word in place.readings[0])
+        for _, place in places
+    ]
     trials = [
         (utterances[row][place.frames], place.with_neighbours(reading))
         for row, place in compress(places, known)

@@ -169,10 +169,10 @@ class Decoder:
         self, transcripts: Sequence[Sequence[str]], lexicon: Lexicon | None
     ) -> UnitGraph:
         """`lexicon` replaces the network's."""
-        expansion, expanded = self.acoustic_model.expansion, self.lexicon
-        if lexicon is not None:
-            said = lexicon.keys() & chain.from_iterable(transcripts)
-            expanded = expand_lexicon(expansion, {word: lexicon[word] for word in said})
+        expansion = self.acoustic_model.expansion
+        lexicon = self.decoding_network.lexicon if lexicon is None else lexicon
+        said = filter(lexicon.__contains__, dict.fromkeys(chain.from_iterable(transcripts)))
+        expanded = expand_lexicon(expansion, {word: lexicon[word] for word in said})
         return transcript_graph(expansion, transcripts, expanded)
 
     def expand(self, units: UnitGraph) -> StateGraph:
