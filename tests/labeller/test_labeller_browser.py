@@ -504,24 +504,27 @@ def test_correcting_an_alignment(tmp_path, page):
         shown(page, "c.wav")
 
 
-def test_a_model_aligns_the_selected_word_again(tmp_path, tmp_path_factory, page):
-    write_wav(tmp_path / "a.wav", bursts([(0.1, 0.3), (0.6, 0.85)]))
+def test_a_model_aligns_the_doubted_word_of_one_speaker_again(tmp_path, tmp_path_factory, page):
+    write_wav(tmp_path / "a.wav", bursts([(0.1, 0.3), (0.6, 0.85), (1.2, 1.7)], 2))
     tiers = {
-        "words": [(0.1, 0.3, "x"), (0.4, 1, "low")],
-        "phones": [(0.1, 0.3, "y"), (0.4, 1, "z")],
+        "Ann - words": [(1.2, 1.7, "hers")],
+        "Bo - words": [(0.1, 0.3, "x"), (0.5, 0.7, "low")],
+        "Bo - phones": [(0.1, 0.3, "y"), (0.5, 0.7, "z")],
     }
-    write_textgrid(tmp_path / "a.TextGrid", tiers, 1)
+    write_textgrid(tmp_path / "a.TextGrid", tiers, 2)
+    (tmp_path / "suspects.csv").write_text("id,audio,doubt,speaker,start,end\na,a,odd,Bo,0.4,1\n")
     with serving(tmp_path, model=TakeModel(tone_model(tmp_path_factory.getbasetemp()))) as server:
         page.goto(server.url)
         shown(page, "a.wav")
-        drag(page, 0.7, 0.7, height=0.85)
         press(page, "p")
-        expect(page.locator(".segment:not(.silence)")).to_have_text(["x", "low", "y", "low"])
+        expect(page.locator(".segment:not(.silence)")).to_have_text(
+            ["hers", "x", "low", "y", "low"]
+        )
         expect(page.locator("#state")).to_have_text("Saved")
-    grid = read_textgrid(tmp_path / "a.TextGrid")
-    words, phones = ([interval for interval in grid[name] if interval[2]] for name in tiers)
-    assert (words[0], phones[0], words[1]) == (tiers["words"][0], tiers["phones"][0], phones[1])
-    assert words[1][:2] == pytest.approx((0.6, 0.85), abs=0.05)
+    hers, words, phones = read_textgrid(tmp_path / "a.TextGrid").values()
+    assert (hers[1], words[1], phones[1]) == tuple(tier[0] for tier in tiers.values())
+    assert [text for _, _, text in words] == ["", "x", "", "low", ""]
+    assert words[3][:2] == phones[3][:2] == pytest.approx((0.6, 0.85), abs=0.05)
 
 
 def test_speaking_to_a_model(tmp_path, tmp_path_factory, page):

@@ -38,7 +38,8 @@ def firefox(tmp_path_factory):
 
 def wait_for(firefox, selector, text):
     def is_shown(_):
-        return text in firefox.find_element("css selector", selector).text
+        script = "return document.querySelector(arguments[0])?.textContent ?? ''"
+        return text in firefox.execute_script(script, [selector])
 
     marionette.Wait(firefox, timeout=30).until(is_shown, message=f"{selector} lacks {text}")
 

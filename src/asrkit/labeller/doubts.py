@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from asrkit.corpus.tiers import tier_name
 from asrkit.errors import InputError
 from asrkit.formats.files import MEGABYTE, read_text
 from asrkit.formats.manifest import spreadsheet_text
@@ -22,15 +23,18 @@ class Doubt(NamedTuple):
     start: float | None  # None if it concerns the whole take
     end: float | None
     text: str
+    tier: str  # the name of the tier with the words in doubt
 
 
-def split_doubt(text: str, start: float | None = None, end: float | None = None) -> list[Doubt]:
-    """One doubt for each place that the text names, or else one for the whole utterance."""
-    parts = re.split(r"; (?=from \d)", text)
+def _doubts_of(row: dict[str, str]) -> list[Doubt]:
+    """One doubt for each place that a row names, or else one for its whole utterance."""
+    start, end = _time(row.get("start")), _time(row.get("end"))
+    tier = tier_name(row.get("speaker"), "words")
+    parts = re.split(r"; (?=from \d)", row["doubt"])
     return [
-        Doubt(float(place[1]), float(place[2]), part)
+        Doubt(float(place[1]), float(place[2]), part, tier)
         if (place := _PLACE.match(part))
-        else Doubt(start, end, part)
+        else Doubt(start, end, part, tier)
         for part in parts
         if part
     ]
@@ -45,7 +49,7 @@ class Suspects:
             return
         try:
             for row in _rows(read_text(path, _SIZE_LIMIT)):
-                doubts = split_doubt(row["doubt"], _time(row.get("start")), _time(row.get("end")))
+                doubts = _doubts_of(row)
                 for key in {str(normal(row["audio"])), row["id"]}:
                     self._doubts.setdefault(key, []).extend(doubts)
         except (csv.Error, KeyError):

@@ -15,7 +15,7 @@ export class Editor {
   timeline = new Timeline((view) => this.take?.name && remember("view", [this.take.name, view]));
   at = 0; // the position of the active tier
   #chosen = null; // { index } of a segment, or { start, end } of a region or the cursor
-  #doubts = []; // of the model, about this take: [start, end, text]
+  #doubts = []; // of the model, about this take: [start, end, text, name of the tier]
   #doubt = -1; // the one that was shown last
 
   /** No command reaches the take that is still drawn while another is on its way. */
@@ -101,10 +101,11 @@ export class Editor {
   /** Show and select the next doubtful place. False if this take has no more. */
   nextDoubt() {
     if (this.#doubt + 1 >= this.#doubts.length) return false;
-    const [start, end, text] = this.#doubts[++this.#doubt];
+    const [start, end, text, name] = this.#doubts[++this.#doubt];
     notify("doubt", [`Doubt ${this.#doubt + 1} of ${this.#doubts.length}: ${text}`]);
     if (start === null || end === null) return true;
-    this.select({ start, end });
+    const at = this.take.tiers.findIndex((tier) => tier.name === name);
+    this.select({ start, end }, Math.max(at, 0));
     this.timeline.frame(start, end);
     return true;
   }

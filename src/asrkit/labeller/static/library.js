@@ -203,7 +203,8 @@ export class Library {
       this.editor.open(take, { samples, rate: opened.rate }, this.#rows.get(name).doubts);
       this.#changed(take);
       notify("notes", notes ?? opened.notes);
-      if (this.hasModel && samples.length < LONGEST_RECOGNISED * opened.rate) this.#recognize(take);
+      const isPlain = take.tiers.length === 1 && samples.length < LONGEST_RECOGNISED * opened.rate;
+      if (this.hasModel && isPlain) this.#recognize(take);
     } catch (error) {
       if (!isLatest()) return;
       this.#isMissing = Boolean(error.isCutOff);

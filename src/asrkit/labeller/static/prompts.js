@@ -5,7 +5,7 @@ import { recall, remember } from "./memory.js";
 
 // In characters
 const LONG_PROMPT = 30;
-const LONGEST_GUESSED = 120; // a longer transcript is not something to say again
+const LONGEST_GUESSED = 80; // a longer transcript is not something to say again
 
 const typed = () => recall("typed") ?? [];
 

@@ -45,5 +45,9 @@ function wordsToPlace(segments, selection, isAlignment) {
   }
   const touched = segments.filter((s) => s[END] > start + MARGIN && s[START] < end - MARGIN);
   if (touched.every((s) => isSilence(s[2]))) throw new Error("The selection holds no word.");
-  return { words: spokenWords(touched), start: touched[0][START], end: touched.at(-1)[END] };
+  // The rest of a pause may hold another speaker.
+  const edge = (segment, side, time) =>
+    isSilence(segment[2]) && Math.abs(segment[side] - time) > 2 * MARGIN ? time : segment[side];
+  const [first, last] = [edge(touched[0], START, start), edge(touched.at(-1), END, end)];
+  return { words: spokenWords(touched), start: first, end: last };
 }

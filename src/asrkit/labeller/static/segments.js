@@ -40,6 +40,13 @@ export function join(segments, index, heir) {
   return segments.toSpliced(first, 2, joined);
 }
 
+/** Two pauses that meet at this time become one. */
+export function joinPauses(segments, time) {
+  const index = segments.findIndex((s) => s[START] === time);
+  const isSeam = index > 0 && [index - 1, index].every((i) => isSilence(segments[i][2]));
+  return isSeam ? join(segments, index, index - 1) : segments;
+}
+
 /** Give a span a label, and cut back whatever it covers. */
 export const mark = (segments, from, to, label) => replace(segments, from, to, [[from, to, label]]);
 

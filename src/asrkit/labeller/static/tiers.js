@@ -62,7 +62,9 @@ export function join(tiers, at, index) {
 export function replace(tiers, at, from, to, lists) {
   return tiers.map((tier, i) => {
     const list = lists[family(tiers, at).indexOf(i)];
-    return list ? { ...tier, segments: segment.replace(tier.segments, from, to, list) } : tier;
+    if (!list) return tier;
+    const replaced = segment.replace(tier.segments, from, to, list);
+    return { ...tier, segments: [from, to].reduce(segment.joinPauses, replaced) };
   });
 }
 
