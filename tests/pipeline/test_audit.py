@@ -96,8 +96,10 @@ def test_the_rivals_of_an_alphabetical_lexicon_begin_with_every_phone():
         units for size in (2, 3) for units in itertools.product("abcdefghijkl", repeat=size)
     ]
     lexicon = {"".join(units): [Pronunciation(units)] for units in sorted(spellings)}
-    rivals = free_loop_network(lexicon).lexicon
-    assert len(rivals) == 300
+    loop = free_loop_network(lexicon)
+    rivals = loop.lexicon
+    assert len(rivals) == 299
+    assert not loop.is_large
     assert {word for word in lexicon if len(word) == 2} <= rivals.keys()
 
 
