@@ -23,6 +23,7 @@ class UpdateOptions:
     variance_prior_frames: float = 0.0
     min_weight: float = 0.0
     min_transition: float = 0.0  # for transitions that exist; none is ever created
+    tied_about_old_means: bool = False  # as HTK estimates a variance that Gaussians share
 
 
 class Update(NamedTuple):
@@ -50,6 +51,9 @@ def update_models(models: ModelSet, statistics: Statistics, options: UpdateOptio
     variances, floored = models.variances, 0
     if options.variances:
         mean = means[models.component_mean]
+        if options.tied_about_old_means:
+            tied = np.bincount(models.gaussian_variance)[models.component_variance] > 1
+            mean[tied] = models.means[models.component_mean[tied]]
         scatter = statistics.squares - mean * (
             2 * statistics.sums - statistics.counts[:, None] * mean
         )
