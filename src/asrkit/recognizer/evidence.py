@@ -88,13 +88,13 @@ class Evidence:
 
 def speech_pdfs(decoder: Decoder, frames: Frames, paths: Sequence[Hypothesis]) -> np.ndarray:
     """The pdf of each frame under the words of its hypothesis, or NOT_SPEECH."""
-    pdfs = np.full(len(frames.values), NOT_SPEECH)
+    pdfs, lexicon = np.full(len(frames.values), NOT_SPEECH), decoder.decoding_network.lexicon
     said = {
         row: [word.name for word in path if word.output or is_garbage(decoder, word)]
         for row, path in enumerate(paths)
         if path.spoken
     }
-    said = {row: words for row, words in said.items() if decoder.lexicon.keys() >= set(words)}
+    said = {row: words for row, words in said.items() if lexicon.keys() >= set(words)}
     if not said:
         return pdfs
     graph = decoder.expand(decoder.expand_words([*said.values()], None))
