@@ -33,10 +33,9 @@ _BY_SCORES = Rule(
     {_BIAS: 1.4, "margin": 2.4, "posterior": 1.1},
     0.04,
 )
-_BY_CLOSENESS = Rule(
-    # Sounds lie nearer to every pdf than speech does, so closeness counts against them.
-    {_BIAS: 7.5, "margin": 6.5, "closeness": -3.0, "change": 6.0},
-    {_BIAS: 4.3, "margin": 1.7, "closeness": 9.0},
+_BY_PROJECTION = Rule(
+    {_BIAS: 13.4, "likeness": 12.0, "variety": 13.0, "closeness": 4.0, "change": 5.5},
+    {_BIAS: 5.1, "likeness": 13.0, "variety": -2.5, "closeness": 8.0},
     0.02,
 )
 _PRIOR = 1.5  # the log odds that a sound is meant, before it is heard
@@ -44,9 +43,11 @@ _WORD_FRAMES, _MOST_EVIDENCE = 50, 2.0  # a longer phrase says more, as the root
 _WORD_PRIOR = 2.0  # how firmly the default weights of a word hold against dev data
 _LEAST_WORDS = 10  # of correct dev words; fewer say nothing
 _THRESHOLD_PRIOR = 100  # dev utterances that weigh as much as the default threshold
-_THRESHOLDS = 0.1, 0.7  # the range of those that dev data may set
+# Dev speakers are too few to show the hardest, so what is more likely right than wrong is taken.
+_THRESHOLDS = 0.1, 0.5
 # A recording is taken for no speech only well below nearly all correct dev words.
-_LOST_AS_NO_SPEECH, _SPEECH_MARGIN, _MOST_FOR_NO_SPEECH = 0.002, 4.0, 0.1
+_LOST_AS_NO_SPEECH, _SPEECH_MARGIN, _MOST_FOR_NO_SPEECH = 0.002, 4.0, 0.02
+_CLEARLY_SPEECH = 0.95
 
 
 class Heard(NamedTuple):
@@ -79,7 +80,7 @@ class Calibration:
     # Of 1, the log odds of the word's posterior, and its own margin and posterior.
     word_weights: tuple[float, ...] = (1.2, 0.8, 0.5, 0.4)
     threshold: float = 0.5  # the confidence that listening asks for
-    least_speech: float = 0.05  # the chance of speech below which a recording gives no word
+    least_speech: float = 0.02  # the chance of speech below which a recording gives no word
 
     @classmethod
     def untuned(cls, acoustic_model: AcousticModel) -> "Calibration":
@@ -98,6 +99,12 @@ class Calibration:
     def speech(self, heard: Heard) -> np.ndarray:
         """The chance that each phrase is speech."""
         return self._chance(self._rule(heard).speech, heard)
+
+    def lacks_speech(self, heard: Heard) -> np.ndarray:
+        """For each phrase. One clear word shows speech, however badly the others fit."""
+        alone = heard._replace(phrases=heard.words, frames=np.zeros(len(heard.phrase)))
+        clear = np.bincount(heard.phrase, self.speech(alone) > _CLEARLY_SPEECH)
+        return (self.speech(heard) < self.least_speech) & (clear == 0)
 
     def confidences(self, heard: Heard) -> np.ndarray:
         """The chance that each word is right."""
@@ -140,7 +147,7 @@ class Calibration:
         return cls(typical, weights, *chances)
 
     def _rule(self, heard: Heard) -> Rule:
-        return _BY_CLOSENESS if "closeness" in self.typical.keys() & heard.phrases else _BY_SCORES
+        return _BY_PROJECTION if "likeness" in self.typical.keys() & heard.phrases else _BY_SCORES
 
     def _chance(self, weights: dict[str, float], heard: Heard) -> np.ndarray:
         odds = weights[_BIAS] + sum(

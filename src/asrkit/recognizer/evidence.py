@@ -5,8 +5,13 @@ is higher for speech that fits:
 
     margin      the lead of a frame's pdf over the mass of the pdfs, with each state weighed alike
     posterior   the log posterior of a frame's pdf
-    closeness   to the pdf's mean, in the space that an encoder's frames are projected on
     change      how fast the spectrum moves, as that of a bark, a note or a motor hardly does
+
+An encoder's projected frames give three more:
+
+    closeness   to the mean of a frame's pdf
+    variety     how widely a word's frames spread
+    likeness    how well their course correlates with that of their pdfs' means
 """
 
 from collections.abc import Sequence
@@ -60,8 +65,11 @@ class Evidence:
             self._add("margin", rows, margin, 1 / np.bincount(visit)[visit])
             self._add("posterior", rows, posterior)
             if isinstance(front_end, EncoderFrontEnd) and front_end.centres is not None:
-                errors = projected(front_end, batch)[rows] - front_end.centres[pdfs[rows]]
-                self._add("closeness", rows, np.einsum("fd,fd->f", errors, errors))
+                own, centres = projected(front_end, batch)[rows], front_end.centres[pdfs[rows]]
+                self._add("closeness", rows, np.vecdot(own - centres, own - centres))
+                own, centres = self._centred(own, rows), self._centred(centres, rows)
+                pairs = (own, own), (centres, centres), (own, centres)
+                self._add("likeness", rows, np.column_stack([np.vecdot(*pair) for pair in pairs]))
             if not number:
                 self._add("change", rows, _changes(batch.frames, rows, front_end.statics))
 
@@ -73,7 +81,16 @@ class Evidence:
         means["change"] = np.log(means["change"] + 1e-6)
         if "closeness" in means:
             means["closeness"] = -np.log(means["closeness"])
+            own, centres, shared = np.hsplit(means["likeness"], 3)
+            means["variety"] = np.log(own + 1e-3)
+            means["likeness"] = shared / np.sqrt(own * centres + 1e-3)
         return {name: values.mean(axis=1) for name, values in means.items()}
+
+    def _centred(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Take from each of these frames the mean of its word."""
+        _, firsts, counts = np.unique(self._word_of[rows], return_index=True, return_counts=True)
+        means = np.add.reduceat(values, firsts) / counts[:, None].astype(np.float32)
+        return values - means.repeat(counts, axis=0)
 
     def _add(
         self, name: str, rows: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None

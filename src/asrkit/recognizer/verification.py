@@ -27,7 +27,7 @@ def recognise_verified(
     confidences = calibration.confidences(heard)
     surest = np.zeros(len(heard.frames))
     np.maximum.at(surest, heard.phrase, confidences)
-    dropped = (calibration.speech(heard) < calibration.least_speech) | (surest < threshold)
+    dropped = calibration.lacks_speech(heard) | (surest < threshold)
     for word, confidence in zip(words, confidences.tolist(), strict=True):
         word.confidence = confidence
     for word in compress(words, dropped[heard.phrase]):
