@@ -1,5 +1,6 @@
 """The commands of an HHEd script, each a method of the editor."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from asrkit.acoustic.gmm import mixtures
 from asrkit.acoustic.gmm.clustering import LEAST_VARIANCE, weighted_moments
 from asrkit.acoustic.parts import parts_at, put_parts
 from asrkit.acoustic.questions import answers, base_phone
+from asrkit.acoustic.state_clusters import cluster_states, state_distances
 from asrkit.acoustic.transitions import add_transition, remove_transition
 from asrkit.acoustic.trees import Limits, Root, grow_trees
 from asrkit.errors import InputError, Problem
@@ -144,6 +146,22 @@ class Editor:
     def ask(self, name: str, items: Items) -> None:
         add_question(self.trees.questions, as_question(name, tuple(items)))
 
+    def cluster_to_count(self, count: int, prefix: str, items: Items) -> None:
+        if not count:
+            raise InputError("there must be at least 1 cluster")
+        self.cluster(count, math.inf, prefix, items)
+
+    def cluster_to_size(self, size: float, prefix: str, items: Items) -> None:
+        self.cluster(1, size, prefix, items)
+
+    def cluster(self, count: int, size: float, prefix: str, items: Items) -> None:
+        places, least = self.places(items)[::-1], self.limits.min_occupancy
+        distances = state_distances(self.models, parts_at(self.models, "s", places))
+        frames = self.frames(places) if least else np.zeros(len(places))
+        for number, members in enumerate(cluster_states(distances, count, size, frames, least), 1):
+            chosen = [places[member] for member in members]
+            self.models = tying.tie(self.models, "s", chosen, f"{prefix}{number}")
+
     def grow_tree(self, gain: float, prefix: str, items: Items) -> None:
         places, models = self.places(items), self.models
         hmms = [models.hmms[hmm] for hmm, _ in places]
@@ -153,7 +171,7 @@ class Editor:
             raise InputError("it needs untied states of one Gaussian; put TB before TI and MU")
         gaussians = models.component_gaussian[models.state_start[states]]
         moments = weighted_moments(
-            self.frames(hmms, key[1] - 2),
+            self.frames(places),
             models.means[models.gaussian_mean[gaussians]],
             models.variances[models.gaussian_variance[gaussians]],
         )
@@ -172,10 +190,10 @@ class Editor:
             raise InputError(f"a tree is for one state of one phone, but this list has {found}")
         return keys.pop()
 
-    def frames(self, hmms: list[Hmm], position: int) -> np.ndarray:
+    def frames(self, places: list[tuple[int, int]]) -> np.ndarray:
         if not self.occupancies:
             raise InputError("it needs the statistics of HERest -s; load them with RO or LS")
-        known = self.occupancies
+        known, hmms = self.occupancies, [self.models.hmms[hmm] for hmm, _ in places]
         if absent := [
             h.name
             for h in hmms
@@ -183,7 +201,7 @@ class Editor:
         ]:
             message = f"the statistics lack the states of {', '.join(absent)}"
             raise InputError(f"{message}; write them with HERest -s from these models")
-        frames = np.array([known[hmm.name].states[position] for hmm in hmms])
+        frames = np.array([known[self.models.hmms[i].name].states[at] for i, at in places])
         # States that were never seen are averaged, for want of anything to weigh them by.
         return frames if frames.sum() > 1e-9 else np.full(len(hmms), 1e-12)
 
@@ -234,12 +252,14 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "LT": Editor.load_trees,
     "MD": Editor.merge,
     "MU": Editor.split,
+    "NC": Editor.cluster_to_count,
     "QS": Editor.ask,
     "RO": Editor.set_least_occupancy,
     "RT": Editor.remove_transition,
     "SH": Editor.show,
     "ST": Editor.save_trees,
     "TB": Editor.grow_tree,
+    "TC": Editor.cluster_to_size,
     "TI": Editor.tie,
     "TR": Editor.set_trace,
     "UT": Editor.untie,

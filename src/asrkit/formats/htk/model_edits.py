@@ -19,13 +19,13 @@ _ARGUMENTS = {
     "UT": "{tsmuv}", "MU": "growth {p}", "MD": "integer {p}", "CL": "path", "CO": "path",
     "RO": "number [path]", "LS": "path", "QS": "name {h}", "TB": "number name {s}", "AU": "path",
     "ST": "path", "LT": "path", "TR": "integer", "SH": "",
+    "NC": "integer name {s}", "TC": "number name {s}",
 }  # fmt: skip
 _LACKING = {
     "DP": "duplicating a set", "FA": "floors from the average variance",
     "FC": "full covariances", "FV": "loading a floor; give the file with -H",
     "HK": "changing the kind of set", "JO": "tied-mixture systems", "MM": "making macros",
-    "MT": "triphones from biphones", "NC": "data-driven clustering; use TB",
-    "TC": "data-driven clustering; use TB", "PR": "projections",
+    "MT": "triphones from biphones", "PR": "projections",
     "PS": "mixtures by occupancy; use MU", "RC": "regression classes", "RN": "naming the set",
     "RM": "removing a mean", "SK": "changing the parameter kind", "SS": "several streams",
     "SU": "several streams", "SW": "changing the vector size", "XF": "input transforms",
