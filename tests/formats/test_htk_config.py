@@ -162,7 +162,7 @@ def test_the_rate_of_the_audio_reader_serves_if_the_front_end_has_none(tmp_path)
         ("HHEd -B a b", "NATURALWRITEORDER = T", True),
         ("HHEd -B a b", "HWAVE: NATURALWRITEORDER = T", False),
         ("HVite a b c", "HDICTFILTER = zcat", True),
-        ("HVite a b c", "HREC: FORCEOUT = T", True),
+        ("HVite a b c", "HVITE: LABFILEMASK = x", True),
         ("HRest a b", "VDEFUNCT = 0.1", True),
         ("HResults a b", "MAXWORDLEN = 8", True),
     ],

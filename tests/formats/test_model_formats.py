@@ -126,7 +126,7 @@ def test_files_in_any_order_with_forward_references_and_logical_names(file):
         ("<EndHMM>", "", 13, "the end of the file"),
         ("<Mean>", "<Mixture> 1 0.5 <Mean>", 6, "sum to 0.5"),
         ("<Mean> 2\n10.0 -0.5", "~u gone", 6, "never defined"),
-        ("<EndHMM>", "<EndHMM> ~h yes", 14, "defined already"),
+        ("<EndHMM>", "<EndHMM>" + " ~u u <Mean> 1 0" * 2, 14, "defined already"),
         ("<BeginHMM>", "<BeginHMM> <PLP>", 3, "must agree"),
         ("<MFCC_E>", "<MFCC_E> <StreamInfo> 2 1 1", 1, "several streams"),
         ("<MFCC_E>", "<DISCRETE>", 1, "discrete models"),
@@ -256,7 +256,7 @@ def test_script_syntax(file):
 
 def test_every_bad_script_line_is_reported(file):
     lines = {
-        "TC 1 x {*.state[2]}": "TC is not supported",
+        "JO 1 2": "JO is not supported",
         "MU 2 {*.state[2]}": "list mixtures",
         "TI x {*.state[2].dur}": "durations",
         "TI x {*.state[2].stream[2].mix[1]}": "several streams",

@@ -137,7 +137,7 @@ def test_bad_mlf():
     assert "first line must be #!MLF!#" in refusal(read_mlf, '"*/a.lab"\nx\n.\n')
     message = refusal(read_mlf, '#!MLF!#\n"*/a.lab"\nx\n"*/b.lab"\ny\n')
     assert "bad:4: a new entry starts here" in message
-    assert "bad:2: this entry is cut short" in message
+    assert "bad:4: this entry is cut short" in message
 
 
 @as_users_save

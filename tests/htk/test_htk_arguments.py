@@ -61,7 +61,7 @@ def test_an_empty_script_is_named(capsys):
         ("-p nan list", "finite"),
         ("-m 0 list", "at least 1"),
         ("-u tx list", "x is not supported"),
-        ("-G TIMIT list", "TIMIT.*not supported"),
+        ("-G ESPS list", "ESPS.*not supported"),
         ("list -p", "-p lacks a value"),
         ("-a", "list is missing"),
     ],

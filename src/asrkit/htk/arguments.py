@@ -44,6 +44,7 @@ from asrkit.formats.htk.lists import read_script
 from asrkit.htk.unsupported import refuse_for_command
 
 Type = Callable[[str], Any]
+_FLAG = re.compile("--?[A-Za-z]")
 
 
 class Flag(NamedTuple):
@@ -92,13 +93,18 @@ def letters(allowed: str) -> Type:
     return convert
 
 
+def path_name(word: str) -> str:
+    """A path as text. As in lists of files, a backslash parts folders."""
+    return word.replace("\\", "/")
+
+
 def pick(flags: Iterable[Flag], wanted: str) -> tuple[Flag, ...]:
     return tuple(flag for flag in flags if flag.letter in wanted)
 
 
 LABEL_FLAGS = (
     Flag("I", "Load a master label file", Path, repeat=True),
-    Flag("L", "Folder of the input label files", str),
+    Flag("L", "Folder of the input label files", path_name),
     Flag("X", "Extension of the input label files", str, default="lab"),
 )
 MODEL_FLAGS = (
@@ -111,7 +117,7 @@ MODEL_FLAGS = (
 )
 FORMAT_FLAGS = (
     Flag("F", "Format of the source data files", str),
-    Flag("G", "Format of the source label files (HTK)", one_of("HTK")),
+    Flag("G", "Format of the source label files (HTK or TIMIT)", one_of("HTK", "TIMIT")),
     Flag("P", "Format of the target label files (HTK)", one_of("HTK")),
 )
 _COMMON_FLAGS = (
@@ -163,9 +169,11 @@ class Arguments:
             except ValueError as error:
                 raise InputError(f"-{flag.letter} cannot take '{word}': {error}") from None
         for kind in flag.optional:
+            if not words or _FLAG.match(words[0]):
+                break
             try:
                 values.append(_convert(kind, words[0]))
-            except (ValueError, IndexError):
+            except ValueError:
                 break
             words.popleft()
         single = len(flag.required) == 1 and not flag.optional
@@ -174,7 +182,7 @@ class Arguments:
 
 def _convert(kind: Type, word: str) -> Any:
     try:
-        value = kind(word)
+        value = kind(path_name(word) if kind is Path else word)
     except ValueError:
         if kind not in (int, float):
             raise
@@ -219,8 +227,8 @@ def _parse(
     problems: list[Problem] = []
     while rest:
         word = rest.popleft()
-        if not re.match("--?[A-Za-z]", word):
-            arguments.typed.append(word)
+        if not _FLAG.match(word):
+            arguments.typed.append(path_name(word))
         elif word[1:] in table:
             with noting(problems):
                 arguments._take(table[word[1:]], rest)
@@ -272,7 +280,7 @@ def _check_count(name: str, usage: str, positional: list[str]) -> None:
 
 
 def _help(name: str, usage: str, table: Mapping[str, Flag]) -> str:
-    symbols = {"int": "N", "float": "f", "Path": "path"}
+    symbols = {"int": "N", "float": "f", "Path": "path", "path_name": "path"}
     lines = [f"USAGE: {name} [options] {usage}", ""]
     for flag in sorted(table.values(), key=lambda flag: flag.letter.swapcase()):
         values = [symbols.get(kind.__name__, "s") for kind in flag.required]

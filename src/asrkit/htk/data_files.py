@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from asrkit.errors import InputError, Problem, noting, raise_problems
-from asrkit.formats.htk.features import Features, feature_header
-from asrkit.formats.htk.labels import Label, segment_problems
+from asrkit.formats.htk.features import Features
+from asrkit.formats.htk.labels import IN_SECONDS, Label, segment_problems
 from asrkit.formats.model_set import ModelSet
-from asrkit.htk.arguments import Arguments
+from asrkit.htk.arguments import Arguments, warn
 from asrkit.htk.observations import ObservationLoader, check_features, parse_data_file
 from asrkit.htk.transcriptions import Transcriptions
 from asrkit.parallel import available_cores, ordered_map
@@ -40,7 +40,7 @@ class DataFiles:
         alike: dict[object, list[int]] = {}
         for index, file in enumerate(self.files):
             with noting(problems):
-                header = feature_header(file.path, self._loader.byte_order)
+                header = self._loader.header(file)
                 self._lengths.append(
                     header.rows if header else file.path.stat().st_size // _AUDIO_BYTES_PER_FRAME
                 )
@@ -85,7 +85,7 @@ def read_transcripts(
     arguments: Arguments, data: DataFiles, problems: list[Problem]
 ) -> list[list[str]]:
     """The label names of each file. One that has none to be found goes into `problems`."""
-    found = Transcriptions(arguments).find_all(data.names, problems)
+    found = Transcriptions(arguments, timed=False).find_all(data.names, problems)
     return [[label.name for label in labels] for labels in found]
 
 
@@ -128,14 +128,21 @@ def _marked_segments(
     transcriptions, wanted = Transcriptions(arguments), arguments["l"]
     marked: list[list[tuple[int, int]]] = []
     seen: set[str] = set()
+    faults: list[Problem] = []
     for name in data.names:
-        with noting(problems):
+        marked.append([])
+        with noting(faults):
             labels = transcriptions.find(name)
             seen.update(label.name for label in labels)
-            marked.append(_spans(labels, wanted, Path(transcriptions.label_path(name))))
-    if wanted not in seen and len(marked) == len(data.names):
+            marked[-1] = _spans(labels, wanted, Path(transcriptions.label_path(name)))
+    if wanted not in seen and not faults:
         found = some_of(sorted(seen)) or "none"
-        problems.append(Problem(f"no segment is labelled {wanted} (-l); the labels are {found}"))
+        faults.append(Problem(f"no segment is labelled {wanted} (-l); the labels are {found}"))
+    if any(marked) and all(fault.message == IN_SECONDS for fault in faults):
+        for fault in faults:
+            warn(fault._replace(message=f"its segments are skipped: {IN_SECONDS}"))
+    else:
+        problems += faults
     return marked
 
 

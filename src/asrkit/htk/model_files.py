@@ -92,6 +92,9 @@ def _add_own_file(found: Definitions, path: Path, name: str) -> None:
 
 
 def _loaded(arguments: Arguments, found: Definitions, names: dict[str, str]) -> ModelFiles:
+    if found.warnings:
+        first, *others = found.warnings
+        warn(f"{first}, and so for {len(others)} more models" if others else first)
     origins = {key: source.path for key, (source, _) in found.defined.items()}
     unlisted = found.hmms.keys() - set(names.values())
     return ModelFiles(

@@ -11,9 +11,9 @@ from asrkit.errors import InputError
 from asrkit.features import htk_settings
 from asrkit.features.batches import read_batch
 from asrkit.features.settings import FeatureSettings
-from asrkit.formats.audio import HTK_TICKS, Audio, read_audio
+from asrkit.formats.audio import HTK_TICKS, Audio, RawFormat, read_audio
 from asrkit.formats.htk.config import HtkConfig
-from asrkit.formats.htk.features import Features, read_if_features
+from asrkit.formats.htk.features import FeatureHeader, Features, feature_header, read_if_features
 from asrkit.formats.htk.parameter_kind import (
     ParameterKind,
     canonical_kind,
@@ -80,12 +80,20 @@ class ObservationLoader:
             )
         return data
 
+    def header(self, file: DataFile) -> FeatureHeader | None:
+        """None for audio."""
+        return None if self._raw_format(file) else feature_header(file.path, self.byte_order)
+
+    def _raw_format(self, file: DataFile) -> RawFormat | None:
+        return source_config.timit_format(file.path) if self.source_format == "TIMIT" else self._raw
+
     def read(self, file: DataFile) -> Audio | Features:
         """What the file holds, unconverted."""
-        if not self._raw and (features := read_if_features(file.path, self.byte_order, file.span)):
+        raw = self._raw_format(file)
+        if not raw and (features := read_if_features(file.path, self.byte_order, file.span)):
             return features
         headed = self.source_format == "NOHEAD" and source_config.has_header(file.path)
-        raw = None if headed else self._raw
+        raw = None if headed else raw
         audio = read_audio(file.path, channel=self._channel, raw=raw, span=file.span)
         if self._source_period <= 0:
             return audio

@@ -10,8 +10,9 @@ from asrkit.features.htk_settings import source_period
 from asrkit.formats.audio import HTK_TICKS, RawFormat, open_binary
 from asrkit.formats.htk.config import HtkConfig
 
-_HEADED_FORMATS = ("HTK", "WAV", "WAVE", "NIST", "AIFF", "SUNAU8")
+_HEADED_FORMATS = ("HTK", "WAV", "WAVE", "NIST", "AIFF", "SUNAU8", "TIMIT")
 _RAW_FORMATS = ("NOHEAD", "ALIEN")
+_TIMIT_TICKS = 4_000_000  # a second, in the unit of its sample period
 # Not MP3's two bytes of synchronisation, since a sample of -1 looks like them.
 _AUDIO_HEADER = re.compile(
     rb"(RIFF|RIFX|RF64)....WAVE|FORM....AIF[FC]|NIST_1A|\.snd\0|fLaC|OggS\0|ID3[\2-\4]\0|....ftyp",
@@ -31,7 +32,7 @@ def raw_format(config: HtkConfig, source_format: str) -> RawFormat | None:
     if source_format not in _RAW_FORMATS:
         raise InputError(
             f"the source format {source_format} is not supported; use one of"
-            f" {', '.join(_HEADED_FORMATS + _RAW_FORMATS)} (NIST for TIMIT's discs)"
+            f" {', '.join(_HEADED_FORMATS + _RAW_FORMATS)}"
         )
     period, header = source_period(config), config.integer("HEADERSIZE", -1)
     if period <= 0:
@@ -43,11 +44,24 @@ def raw_format(config: HtkConfig, source_format: str) -> RawFormat | None:
     return RawFormat(HTK_TICKS / period, order, header if source_format == "ALIEN" else 0)
 
 
+def timit_format(path: Path) -> RawFormat | None:
+    """The layout of a file from TIMIT's prototype disc. Later discs have NIST's header instead."""
+    head, size = _head_and_size(path)
+    for order in "<>":
+        *_, period, samples = struct.unpack(f"{order}4HI", head)
+        if period and size == len(head) + 2 * samples:
+            return RawFormat(_TIMIT_TICKS / period, order, len(head))
+    return None
+
+
+def _head_and_size(path: Path) -> tuple[bytes, int]:
+    with open_binary(path) as file:
+        return file.read(12).ljust(12, b"\0"), file.seek(0, os.SEEK_END)
+
+
 def has_header(path: Path) -> bool:
     """Whether a file that a config calls bare samples begins with a header after all."""
-    with open_binary(path) as file:
-        head = file.read(12).ljust(12, b"\0")
-        size = file.seek(0, os.SEEK_END)
+    head, size = _head_and_size(path)
     htk_headers = (struct.unpack(f"{order}IIHH", head) for order in "<>")
     return bool(_AUDIO_HEADER.match(head)) or any(
         (12 + 2 * samples, width, kind) == (size, 2, 0) for samples, _, width, kind in htk_headers

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from asrkit.errors import InputError, Problem, noting, raise_problems
 from asrkit.formats.files import write_text
-from asrkit.formats.htk.labels import Label, read_labels
-from asrkit.formats.htk.mlf import is_mlf, read_mlf, write_formatted_mlf
+from asrkit.formats.htk.labels import ALTERNATIVES, IN_SECONDS, Label, scan_labels
+from asrkit.formats.htk.mlf import is_mlf, scan_mlf, write_formatted_mlf
 from asrkit.htk.arguments import Arguments
 from asrkit.htk.unsupported import refuse_for_labels
 
 Transcription = tuple[str, Sequence[Label]]
+_TIMIT_SAMPLE = 625  # in 100 ns
 
 
 def derived_name(path: str, folder: str | None, extension: str | None) -> str:
@@ -27,9 +28,12 @@ def derived_name(path: str, folder: str | None, extension: str | None) -> str:
 class Transcriptions:
     """The labels of data files, for a command that has LABEL_FLAGS."""
 
-    def __init__(self, arguments: Arguments) -> None:
+    def __init__(self, arguments: Arguments, timed: bool = True) -> None:
+        """If not `timed`, only the names matter, and those of the first alternative are taken."""
         refuse_for_labels(arguments.config)
-        self.mlfs = {path: read_mlf(path) for path in arguments["I"]}
+        self.mlfs = {path: scan_mlf(path) for path in arguments["I"]}
+        self._harmless = () if timed else (IN_SECONDS, ALTERNATIVES)
+        self._in_samples = _source_format(arguments) == "TIMIT" and timed
         self._folder, self._extension = arguments.get("L"), arguments.get("X")
 
     def label_path(self, data_file: str) -> str:
@@ -52,12 +56,16 @@ class Transcriptions:
     def read(self, label_path: str) -> list[Label]:
         """From the first -I file that has it, or else from the disk."""
         for mlf in self.mlfs.values():
-            if (labels := mlf.find(label_path)) is not None:
-                return labels
+            if entry := mlf.find_entry(label_path):
+                return self._checked(entry.labels, mlf.problems.get(entry.line, ()))
+            if file := mlf.find_file(label_path):
+                return self._checked(*scan_labels(file))
         if Path(label_path).exists():
-            return read_labels(Path(label_path))
+            return self._checked(*scan_labels(Path(label_path)))
         searched = "".join(f", and no pattern in {path} matches it" for path in self.mlfs)
-        remedy = "add its transcription, or see to -I, -L and -X"
+        broken = (each for mlf in self.mlfs.values() for (each, *_) in mlf.problems.values())
+        suspect = next((each for each in broken if each.message not in self._harmless), None)
+        remedy = f"see {suspect}" if suspect else "add its transcription, or see to -I, -L and -X"
         raise InputError(f"no such label file{searched}; {remedy}", label_path)
 
     def expand(self, names: Iterable[str]) -> Iterator[Transcription]:
@@ -66,11 +74,31 @@ class Transcriptions:
         for name in names:
             with noting(problems):
                 if is_mlf(Path(name)):
-                    for pattern, labels, _ in read_mlf(Path(name)).entries:
-                        yield pattern.removeprefix("*/"), labels
+                    mlf = scan_mlf(Path(name))
+                    for pattern, labels, line in mlf.entries:
+                        with noting(problems):
+                            checked = self._checked(labels, mlf.problems.get(line, ()))
+                            yield pattern.removeprefix("*/"), checked
                 else:
                     yield name, self.read(name)
         raise_problems(problems)
+
+    def _checked(self, labels: list[Label], problems: Iterable[Problem]) -> list[Label]:
+        raise_problems(each for each in problems if each.message not in self._harmless)
+        return [*map(_from_samples, labels)] if self._in_samples else labels
+
+
+def _source_format(arguments: Arguments) -> str:
+    config = arguments.config.of("HLABEL")
+    name = arguments.get("G") or config.text("SOURCELABEL", "HTK").upper()
+    if name not in ("HTK", "TIMIT"):
+        raise config.error("SOURCELABEL", "is not supported; use HTK or TIMIT")
+    return name
+
+
+def _from_samples(label: Label) -> Label:
+    start, end = (time and time * _TIMIT_SAMPLE for time in (label.start, label.end))
+    return label._replace(start=start, end=end)
 
 
 def write_transcriptions(

@@ -41,7 +41,7 @@ _BY_COMMANDS: list[tuple[str, Idle]] = [
         **dict.fromkeys(["HSKIPSTART", "HSKIPEND"], -1),
         "UPDATEMODE": "UPDATE",
     }),
-    ("HVITE", {"FORCEOUT": False, "LABFILEMASK": None, "ADDSILPHONES": ""}),
+    ("HVITE", {"LABFILEMASK": None, "ADDSILPHONES": ""}),
     ("HRESULTS", {
         **dict.fromkeys(["IGNORECASE", "NISTSCORE", "STRIPCONTEXT"], False),
         **dict.fromkeys(["PHONELABEL", "PHRASELABEL", "SPEAKERMASK", "REFLEVEL", "TESTLEVEL"]),
@@ -49,7 +49,7 @@ _BY_COMMANDS: list[tuple[str, Idle]] = [
     }),
 ]  # fmt: skip
 _IN_LABELS: Idle = {
-    "SOURCELABEL": "HTK", "TARGETLABEL": "HTK", "STRIPTRIPHONES": False, "TRANSALT": 0,
+    "TARGETLABEL": "HTK", "STRIPTRIPHONES": False, "TRANSALT": 0,
     "TRANSLEV": 0, "LABELSQUOTE": None, "HTKLABELTIMESCALE": 1, "V1COMPAT": False,
 }  # fmt: skip
 

@@ -111,9 +111,9 @@ def write_features(
 
 def _read_header(file: FileIO, byte_order: str, path: Path) -> FeatureHeader | None:
     head, size = file.read(_HEADER_BYTES), file.seek(0, os.SEEK_END)
-    header = _parse_header(head, byte_order)
+    header = _fitted(_parse_header(head, byte_order), size)
     if header is None or header.file_bytes != size:
-        swapped = _parse_header(head, "<" if byte_order == ">" else ">")
+        swapped = _fitted(_parse_header(head, "<" if byte_order == ">" else ">"), size)
         if swapped and swapped.file_bytes == size:
             order, value = ("little", "T") if byte_order == ">" else ("big", "F")
             raise InputError(f"is {order}-endian; set NATURALREADORDER = {value} in a config", path)
@@ -122,6 +122,15 @@ def _read_header(file: FileIO, byte_order: str, path: Path) -> FeatureHeader | N
         short = f"is cut short: it has {size} of {header.file_bytes} bytes; make it again"
         raise InputError(short if header.file_bytes > size else limit, path)
     return header
+
+
+def _fitted(header: FeatureHeader | None, size: int) -> FeatureHeader | None:
+    """Some programs write the number of values in the place of the number of frames."""
+    if header is None or header.file_bytes <= size or header.kind.has("C") or header.kind.has("K"):
+        return header
+    rows, rest = divmod(size - _HEADER_BYTES, header.row_bytes)
+    counts_values = not rest and size - _HEADER_BYTES == 4 * header.rows
+    return header._replace(rows=rows, file_bytes=size) if counts_values else header
 
 
 def _read_rows(file: FileIO, header: FeatureHeader, first: int, count: int, path: Path) -> bytes:

@@ -17,6 +17,9 @@ TIME_UNITS_PER_SECOND = 10_000_000
 # Times with a decimal point that all lie within one 10 ms frame were meant as seconds.
 _SHORTEST_TRANSCRIPTION = 100_000
 _LATEST_TIME = 1e18
+# Two problems that leave the names of the first alternative whole.
+IN_SECONDS = "times seem to be in seconds; multiply them by 10,000,000 (the unit is 100 ns)"
+ALTERNATIVES = "alternative transcriptions (///) are not supported; keep one"
 
 _NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 # What HTK would take for a number or for the end of a transcription.
@@ -34,15 +37,20 @@ class Label(NamedTuple):
 
 
 def read_labels(path: Path) -> list[Label]:
+    labels, problems = scan_labels(path)
+    raise_problems(problems)
+    return labels
+
+
+def scan_labels(path: Path) -> tuple[list[Label], list[Problem]]:
+    """The labels that can be read, and what is wrong with the others."""
     lines = list(numbered_lines(path, LABEL_LIMIT))
     if lines and lines[0][1] == "#!MLF!#":
         raise InputError("is a master label file, not a label file; give it with -I", path, 1)
     if lines and lines[-1][1] == ".":
         lines.pop()
     problems: list[Problem] = []
-    labels = parse_labels(lines, path, problems)
-    raise_problems(problems)
-    return labels
+    return parse_labels(lines, path, problems), problems
 
 
 def parse_labels(
@@ -52,6 +60,9 @@ def parse_labels(
     labels = []
     decimal_line = None
     for number, line in lines:
+        if line == "///":
+            problems.append(Problem(ALTERNATIVES, path, number))
+            break
         try:
             label, has_decimal_time = _parse_label(line)
         except ValueError as error:
@@ -61,15 +72,12 @@ def parse_labels(
         if has_decimal_time:
             decimal_line = decimal_line or number
     if decimal_line and max(x.end or x.start or 0 for x in labels) < _SHORTEST_TRANSCRIPTION:
-        message = "times seem to be in seconds; multiply them by 10,000,000 (the unit is 100 ns)"
-        problems.append(Problem(message, path, decimal_line))
+        problems.append(Problem(IN_SECONDS, path, decimal_line))
     return labels
 
 
 @lru_cache(maxsize=1 << 16)  # Lines without times repeat.
 def _parse_label(line: str) -> tuple[Label, bool]:
-    if line == "///":
-        raise ValueError("alternative transcriptions (///) are not supported; keep one")
     fields = raw_fields(line)
     if len(fields) == 1:
         return Label(field_name(fields[0])), False

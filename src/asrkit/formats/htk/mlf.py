@@ -17,6 +17,7 @@ MLF_LIMIT = 1024 * MEGABYTE
 HEADER = "#!MLF!#"
 
 _LABEL_PATTERN = re.compile(r'"(?:\*[/\\].*|.*\.(?:lab|rec))"')
+_NO_PATTERN = 'expected a pattern alone on the line and in quotes, such as "*/name.lab"'
 
 
 class Entry(NamedTuple):
@@ -34,8 +35,14 @@ class Search(NamedTuple):
 
 
 class Mlf:
-    def __init__(self, entries: list[Entry], searches: Sequence[Search] = ()) -> None:
+    def __init__(
+        self,
+        entries: list[Entry],
+        searches: Sequence[Search] = (),
+        problems: dict[int, list[Problem]] | None = None,
+    ) -> None:
         self.entries = entries
+        self.problems = problems or {}  # of each broken entry, by its line
         self._searches = searches
         self._exact: dict[str, int] = {}
         self._tails: dict[str, int] = {}
@@ -96,43 +103,50 @@ def is_mlf(path: Path) -> bool:
 
 
 def read_mlf(path: Path) -> Mlf:
+    mlf = scan_mlf(path)
+    raise_problems(chain.from_iterable(mlf.problems.values()))
+    return mlf
+
+
+def scan_mlf(path: Path) -> Mlf:
+    """Broken entries are kept with their problems, for those who may have no use for them."""
     lines = numbered_lines(path, MLF_LIMIT)
     if next(lines, (1, ""))[1] != HEADER:
         raise InputError(f"is not a master label file: its first line must be {HEADER}", path, 1)
-    entries, searches = [], []
-    problems: list[Problem] = []
-    for number, line in lines:
+    entries, searches, broken = [], [], {}
+    following = next(lines, None)
+    while following:
+        (number, line), following = following, None
         fields = raw_fields(line)
-        if line in (HEADER, "."):  # Files are joined with `cat`.
-            continue
         if len(fields) == 3 and fields[1] in ("->", "=>"):
             pattern, folder = pattern_regex(field_path(fields[0])), Path(field_path(fields[2]))
             searches.append(Search(pattern, folder, fields[1] == "=>"))
-            continue
-        if len(fields) > 1:
-            message = 'expected a pattern alone on the line and in quotes, such as "*/name.lab"'
-            problems.append(Problem(message, path, number))
-        labels = parse_labels(_transcription(lines, number, path, problems), path, problems)
-        entries.append(Entry(field_path(fields[0]), labels, number))
-    raise_problems(problems)
-    return Mlf(entries, searches)
+        elif line not in (HEADER, "."):  # Files are joined with `cat`.
+            problems = [Problem(_NO_PATTERN, path, number)] if len(fields) > 1 else []
+            body, following = _transcription(lines, number, path, problems)
+            entries.append(Entry(field_path(fields[0]), parse_labels(body, path, problems), number))
+            if problems:
+                broken[number] = problems
+        following = following or next(lines, None)
+    return Mlf(entries, searches, broken)
 
 
 def _transcription(
     lines: Iterator[tuple[int, str]], first: int, path: Path, problems: list[Problem]
-) -> list[tuple[int, str]]:
-    """Take the lines up to the full stop."""
+) -> tuple[list[tuple[int, str]], tuple[int, str] | None]:
+    """Take the lines up to the full stop, and the next entry's pattern if that comes first."""
     body: list[tuple[int, str]] = []
     for number, line in lines:
         if line == ".":
-            return body
+            return body, None
         if line[0] == '"' and _LABEL_PATTERN.fullmatch(line):
             message = 'a new entry starts here; end the one before it with "." on a line of its own'
             problems.append(Problem(message, path, number))
+            return body, (number, line)
         body.append((number, line))
     message = 'this entry is cut short; end it with "." on a line of its own'
     problems.append(Problem(message, path, first))
-    return body
+    return body, None
 
 
 def write_mlf(path: Path, entries: Iterable[tuple[str, Sequence[Label]]]) -> None:

@@ -7,7 +7,15 @@ from asrkit.errors import raise_problems
 from asrkit.formats.htk.dictionary import read_dictionary
 from asrkit.formats.htk.labels import Label, format_labels
 from asrkit.formats.htk.lists import write_model_list
-from asrkit.htk.arguments import FORMAT_FLAGS, LABEL_FLAGS, Arguments, Flag, command, pick
+from asrkit.htk.arguments import (
+    FORMAT_FLAGS,
+    LABEL_FLAGS,
+    Arguments,
+    Flag,
+    command,
+    path_name,
+    pick,
+)
 from asrkit.htk.transcriptions import Transcriptions, write_transcriptions
 from asrkit.lexicon.label_edits import LabelEditor, read_label_edits, renamed
 from asrkit.lexicon.symbol_edits import without_context
@@ -20,7 +28,7 @@ from asrkit.lexicon.symbol_edits import without_context
     Flag("d", "Dictionary for EX", Path),
     Flag("g", "Shortest gap that FG fills, in 100 ns", float, default=50000.0),
     Flag("i", "Write one master label file", Path),
-    Flag("l", "Folder of the output label files", str),
+    Flag("l", "Folder of the output label files", path_name),
     Flag("m", "Strip contexts on loading"),
     Flag("n", "Write a list of the output labels", Path),
     Flag("X", "Extension of the output label files", str, default="lab"),

@@ -35,7 +35,7 @@ _NAMES_SHOWN = 10
     Flag("c", "Ignore case"),
     Flag("e", "Count the second label as the first", (str, str), repeat=True),
     Flag("f", "Print the score of each file"),
-    Flag("g", "Format of the recognised label files (HTK)", one_of("HTK")),
+    Flag("g", "Format of the recognised label files (HTK or TIMIT)", one_of("HTK", "TIMIT")),
     Flag("h", "Print in NIST's layout"),
     Flag("k", "Score by speaker: the % letters of this pattern of file names", str),
     Flag("m", "Score only this many files", at_least(1)),
@@ -52,7 +52,7 @@ def main(arguments: Arguments) -> None:
     word_list, *files = arguments.positional
     normalise = _normaliser(arguments)
     order = list(map(normalise, read_word_list(Path(word_list))))
-    references = Transcriptions(arguments)
+    references = Transcriptions(arguments, timed=False)
     recognised = list(islice(references.expand(files), arguments["m"]))
     results = _compare(arguments, recognised, references, normalise)
     if not results:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from asrkit.errors import InputError
+from asrkit.errors import InputError, Problem
 from asrkit.formats.htk.hmmdefs.tokens import FLOOR_MACRO, Source, Token, lacking, scan
 from asrkit.formats.htk.parameter_kind import canonical_kind
 from asrkit.formats.model_set import Hmm
@@ -46,6 +46,7 @@ class Definitions:
     hmms: dict[str, Hmm] = field(default_factory=dict)
     floors: list[Array] = field(default_factory=list)
     options: dict[str, tuple[Any, Path]] = field(default_factory=dict)
+    warnings: list[Problem] = field(default_factory=list)
 
     def add(self, source: Source, default_name: str) -> None:
         """Parse one file. A model with no ~h takes `default_name`."""
@@ -154,8 +155,10 @@ class _Parser:
         key = (token.tag[1], token.text)
         if key in self.found.defined:
             source, offset = self.found.defined[key]
-            first = f"{source.path}:{source.line(offset)}"
-            raise self.error(f"{token} is defined already at {first}; rename or remove one", token)
+            twice = f"{token} is defined already at {source.path}:{source.line(offset)}"
+            if token.tag != "~h":
+                raise self.error(f"{twice}; rename or remove one", token)
+            self.found.warnings += self.error(f"{twice}; the later one is used", token).problems
         self.found.defined[key] = (self.source, token.offset)
 
     def index(self, token: Token) -> int:
