@@ -138,9 +138,10 @@ def test_unknown_words_and_models_are_named_at_once(capsys):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("-w -L nets data/x.fea", "a network for each file"),
         ("-w net", "live audio"),
-        ("-w net -n 4 data/x.fea", "N-best"),
+        ("-w net -n 4 0 data/x.fea", "from 1 to"),
+        ("-w net -n 4 -z lat -l * -i o.mlf data/x.fea", "must name a folder"),
+        ("-w net -n 4 -z lat -m -q td data/x.fea", "alignments inside a lattice"),
         ("data/x.fea", "either -w"),
     ],
 )
@@ -267,3 +268,28 @@ def test_a_lexicon_in_context_keeps_outputs_and_boundaries():
         Pronunciation(("a+b", "a-b+c", "b-c", "sp"), "x", 0.5),
         Pronunciation(("a", "sil")),
     ]
+
+
+def test_each_file_can_have_its_own_network(capsys):
+    write_frames("data/y.fea", [0, 10, 10, 20, 0])
+    Path("nets").mkdir()
+    Path("nets/x.slf").write_text(NETWORK)
+    line = "HVite -w -L nets -X slf -o ST -H set dict set.list data/x.fea data/y.fea"
+    assert htk(line) == 1
+    assert "nets/y.slf" in capsys.readouterr().err
+    Path("nets/y.slf").write_text("( SIL B SIL )")
+    assert htk(line) == 0
+    assert [Path(f"data/{name}.rec").read_text() for name in "xy"] == ["ay\n", "B\n"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"), [("", ["B"]), ("-m", ["b", "B", "sp"]), ("-n 2 2", ["B"])]
+)
+def test_forced_output_has_the_words_that_ended(flags, expected, capsys):
+    write_frames("data/x.fea", [30, 30, 10])
+    Path("net").write_text("( B A A )")
+    Path("config").write_text("FORCEOUT = T")
+    assert [
+        field for line in decode(f"-C config -w net -o ST {flags}") for field in line
+    ] == expected
+    assert "only the words that have ended" in capsys.readouterr().err
