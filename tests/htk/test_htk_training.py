@@ -210,7 +210,7 @@ def test_skipped_files_are_named_and_too_many_fail(capsys):
 
 
 @pytest.mark.parametrize(
-    ("beam", "status"), [("0", 0), ("10", 1), ("100", 0), ("10 100 150", 1), ("10 100 410", 0)]
+    ("beam", "status"), [("0", 0), ("10", 1), ("100", 0), ("10 30 50", 1), ("10 30 140", 0)]
 )
 def test_beams_widen_up_to_their_limit(beam, status):
     write_transcripts("all.mlf", x="a b a")  # the last frame costs 216 more in a than in b

@@ -36,6 +36,8 @@ from asrkit.training.statistics import Accumulator, Statistics, add_up
 from asrkit.training.update import update_models
 
 MAX_LOST_SHARE = 0.5
+# HTK prunes backwards in time and asrkit forwards, where the same beam can lose more.
+_WIDENING = 3
 
 
 @command(
@@ -80,7 +82,7 @@ def main(arguments: Arguments) -> None:
 
 def _accumulate(arguments: Arguments, models: ModelSet) -> Statistics:
     model_list, *data_files = arguments.positional
-    widths, accumulator = beams(arguments), Accumulator(models)
+    widths, accumulator = [_WIDENING * beam for beam in beams(arguments)], Accumulator(models)
     problems: list[Problem] = []
     data = DataFiles(arguments, data_files, models, problems)
     transcripts = read_transcripts(arguments, data, problems)
