@@ -10,7 +10,7 @@ from ..speed.internals import Recording
 from .work import Figures, Measure, Work, cost
 
 # About the size of Kaldi's model, with no search.
-_ONE_SYSTEM = {"held_back": 0, "auto": {"speeds": []}, "training": {"mixtures": [8]}}
+_ONE_SYSTEM = {"held_back": 0, "training": {"mixtures": [8]}}
 
 
 def training(work: Work) -> Figures:

@@ -51,6 +51,13 @@ def test_only_a_small_corpus_gets_a_second_system(tmp_path, seconds, has_two):
     assert ("secondary" in final.inputs) == has_two
 
 
+def test_a_large_corpus_has_no_copies_and_tries_its_two_largest_sizes(tmp_path):
+    jobs = planned(tmp_path, 2 * HOUR)
+    assert {job.settings.speed for job in jobs if job.stage == "features"} == {1}
+    (size,) = (job for job in jobs if job.folder == "decisions/size")
+    assert len(size.inputs["scores"].schedule) == 2
+
+
 def test_the_forecast_grows_with_the_audio_and_an_n_gram_and_falls_with_the_cores(tmp_path):
     jobs, more = (planned(tmp_path, hours * HOUR) for hours in (5, 50))
     plain, with_lm = (validate({"corpus": str(DEMO)} | lm) for lm in ({}, {"lm": "trigram"}))

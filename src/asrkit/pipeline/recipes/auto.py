@@ -20,7 +20,8 @@ from asrkit.scoring.selection import Rule
 
 SECONDS_FOR_LDA = 1200  # with less, it seldom beats derivatives
 LEAST_SECONDS_FOR_LDA = 60  # with less, it cannot be estimated
-LARGE_SECONDS = 5400  # from here on, a second system costs more than it gains
+LARGE_SECONDS = 5400  # from here on, there is one system, and no copies of the audio
+_SIZES_OF_A_LARGE_CORPUS = 2  # the largest; the others would each cost a search of dev, and lose
 # Monophones of 1, 2 and 4 Gaussians need no more. They get the shortest utterances, since flat
 # models cannot prune, and so pay for each frame by the length of its utterance.
 _FIRST_SECONDS = (1800, 3600, 7200)
@@ -43,10 +44,11 @@ def auto(build: Builder) -> Job:
     for role, design in zip(("main", "secondary"), _designs(build), strict=False):
         start = design.start._replace(copies=_copies(build))
         schedule = _schedule(build, build.passes(start, 2), _larger_sizes(build))
+        tried = slice(-_SIZES_OF_A_LARGE_CORPUS if is_large(build) else 0, None)
         question = "size" if role == "main" else "partner-size"
-        systems[role], size = best_size(build, schedule, design.title, question, size_rule)
+        systems[role], size = best_size(build, schedule[tried], design.title, question, size_rule)
         if adapt:
-            systems[f"{role}_adapted"] = picked(size, _adapted(build, design.start))
+            systems[f"{role}_adapted"] = picked(size, _adapted(build, design.start)[tried])
     return finish(
         build, best_combination(build, systems) if build.has_dev else Combination(systems)
     )
@@ -62,6 +64,8 @@ def _system_count(build: Builder) -> int:
 
 def _copies(build: Builder) -> tuple[Copy, ...]:
     """Noise gets a copy of its own, since putting it on the others costs errors on clean speech."""
+    if is_large(build):
+        return AS_RECORDED
     speeds = [speed for speed in dict.fromkeys(build.settings.auto.speeds) if speed != 1]
     return (*AS_RECORDED, *map(Copy, speeds), *[Copy(_AUGMENTED_SPEED, True)] * bool(speeds))
 

@@ -72,6 +72,11 @@ class HeadOptions(PassOptions):
 
 
 @dataclass(frozen=True)
+class FitOptions(HeadOptions):
+    scale: float  # of the log posteriors
+
+
+@dataclass(frozen=True)
 class TieOptions(PassOptions):
     contexts: Literal["inside_words", "across_words"]
     questions: list  # each a name and its patterns; if there are none, they are derived

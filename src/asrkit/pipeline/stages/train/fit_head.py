@@ -8,18 +8,16 @@ from asrkit.acoustic.encoder.head import EncoderFrontEnd, Head, as_gaussians, wi
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import chunks_of, map_chunks
-from asrkit.pipeline.stages.options import HeadOptions
+from asrkit.pipeline.stages.options import FitOptions
 from asrkit.pipeline.stages.train.model_outputs import check_skipped, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import TrainingData
 from asrkit.training.head import DESIGNS, UNALIGNED, best_pdfs, train_network
 from asrkit.training.pass_statistics import PassStatistics, add_statistics
 
 MOST_FRAMES = 1_000_000  # at most 770 MB; of a larger corpus, frames are taken at wider steps
-# The scale of its log posteriors at which the Gaussians' beam suits them.
-SCALE = 2.0
 
 
-def run(call: Call[HeadOptions]) -> str:
+def run(call: Call[FitOptions]) -> str:
     data = TrainingData(call)
     first, front_end = data.acoustic_model, data.acoustic_model.front_end
     assert isinstance(front_end, EncoderFrontEnd)
@@ -47,7 +45,7 @@ def run(call: Call[HeadOptions]) -> str:
     head = Head(front_end.head.projection, *earlier, last)
     fitted = replace(
         first,
-        models=with_one_gaussian(first.models, means, 1 / SCALE),
+        models=with_one_gaussian(first.models, means, 1 / call.settings.scale),
         front_end=replace(front_end, head=head, centres=first.models.means.astype(np.float32)),
     )
     return write_acoustic_model(call, fitted, stats)
