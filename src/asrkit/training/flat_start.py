@@ -7,6 +7,8 @@ import numpy as np
 from asrkit.errors import InputError
 from asrkit.formats.model_set import ModelSet
 
+_LINGER = 0.8
+
 
 @dataclass(frozen=True, eq=False)
 class GlobalMoments:
@@ -75,7 +77,17 @@ def with_quiet_silence(
     means[models.component_mean] = np.where(silent, quiet.mean(axis=0), loud.mean(axis=0))
     variances[models.component_variance] = np.where(silent, quiet.var(axis=0), loud.var(axis=0))
     floor = 0.0 if models.variance_floor is None else models.variance_floor
-    return replace(models, means=means, variances=np.maximum(variances, floor))
+    transitions = tuple(map(_lingering, models.transitions))
+    return replace(
+        models, means=means, variances=np.maximum(variances, floor), transitions=transitions
+    )
+
+
+def _lingering(matrix: np.ndarray) -> np.ndarray:
+    """Make staying cheap in every state, or the larger model of silence would take whole words."""
+    slower = matrix.copy()
+    slower[1:-1] = (1 - _LINGER) * matrix[1:-1] + _LINGER * np.eye(len(matrix))[1:-1]
+    return slower
 
 
 def _parting_level(levels: np.ndarray) -> float:

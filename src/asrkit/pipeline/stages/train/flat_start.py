@@ -36,8 +36,10 @@ _SAMPLED_CHUNKS, _SAMPLED_FRAMES = 8, 30_000
 
 def run(call: Call[PassOptions]) -> str:
     acoustic_model = flat_model(call)
-    models = _with_silence_edits(_from_the_speech(call, acoustic_model))
-    return write_acoustic_model(call, replace(acoustic_model, models=models))
+    acoustic_model = replace(acoustic_model, models=_with_silence_edits(acoustic_model.models))
+    return write_acoustic_model(
+        call, replace(acoustic_model, models=_from_the_speech(call, acoustic_model))
+    )
 
 
 def flat_model(call: Call[PassOptions]) -> AcousticModel:
