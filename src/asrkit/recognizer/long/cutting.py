@@ -14,7 +14,6 @@ from asrkit.recognizer.results import Result
 from asrkit.search.hypothesis import Hypothesis
 
 LONG_FRAMES = 3000
-PIECE_FRAMES = 1500
 FEWEST_FRAMES = 300  # in fewer, all words are neighbours of a gap
 # A path is strained where it falls so far behind its better words, beyond an allowance a frame.
 STRAIN, STRAIN_A_FRAME = 450.0, 10.0
@@ -43,13 +42,13 @@ class Cutting:
         self._cuts: dict[int, list[Stretch]] = {}  # by the row of the utterance
         self._pieces: list[tuple[int, Stretch]] = []
         long = (row for row, length in enumerate(self._lengths) if length > LONG_FRAMES)
-        self._add({row: self._cut(row, PIECE_FRAMES) for row in long if transcripts[row]})
+        self._add({row: self._cut(row, at_pauses=True) for row in long if transcripts[row]})
 
     def cut_again(self, paths: Sequence[Hypothesis]) -> bool:
         """Seek gaps in the short utterances whose paths are strained, and say if there were any."""
         rows = [row for row, _ in self._pieces] or range(len(paths))
         cuts = {
-            row: self._cut(row, LONG_FRAMES)
+            row: self._cut(row, at_pauses=False)
             for row, path in zip(rows, paths, strict=True)
             if row not in self._cuts
             and self._lengths[row] >= FEWEST_FRAMES
@@ -79,10 +78,10 @@ class Cutting:
             for row, (words, timeline) in enumerate(zip(texts, self._timelines, strict=True))
         ]
 
-    def _cut(self, row: int, longest: int) -> list[Stretch]:
+    def _cut(self, row: int, at_pauses: bool) -> list[Stretch]:
         features = self._batch.frames.part(range(row, row + 1)).values
         places = self._placer.place(features, self._transcripts[row], self._lexicon)
-        return stretches(places, longest)
+        return stretches(places, at_pauses)
 
     def _add(self, cuts: dict[int, list[Stretch]]) -> bool:
         if not cuts:

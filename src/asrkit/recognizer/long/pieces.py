@@ -8,6 +8,8 @@ import numpy as np
 
 from asrkit.recognizer.long.placing import UNPLACED, Places
 
+SHORTEST_PIECE, LONGEST_PIECE = 120, 1500  # frames
+PAUSE = 10  # frames; one that was cut short has about 20, of which the words take some
 SHORTEST_GAP = 50  # frames of unexplained sound; less is a breath or a click
 MARGIN = 10  # frames that a piece keeps beside a gap
 # Words that were not found are taken to be what is said there, if they fill it at a likely pace.
@@ -23,8 +25,8 @@ class Stretch(NamedTuple):
     fits: bool  # whether the words were found there
 
 
-def stretches(places: Places, longest: int) -> list[Stretch]:
-    """Cut a recording, in order. Stretches that fit have up to about `longest` frames."""
+def stretches(places: Places, at_pauses: bool = True) -> list[Stretch]:
+    """Cut a recording, in order. Without `at_pauses`, it is cut only at its gaps."""
     places = _without_strays(places)
     found = np.flatnonzero(places.words[:, 0] != UNPLACED)
     words, frames = len(places.words), len(places.is_filler)
@@ -47,7 +49,7 @@ def stretches(places: Places, longest: int) -> list[Stretch]:
         inner = np.arange(behind + 1, join)
         inner = inner[passed[inner] == 0]
         at, pauses = (opens[inner] + closes[inner]) // 2, closes[inner] - opens[inner]
-        chosen = [*_cuts(at, pauses, start, end, longest)]
+        chosen = [*_cuts(at, pauses, start, end)] if at_pauses else []
         bounds = [(start, first), *((at[i], firsts[inner[i]]) for i in chosen), (end, last)]
         cut.extend(
             Stretch(range(a, b), range(i, j), True) for (a, i), (b, j) in pairwise(bounds) if i < j
@@ -82,13 +84,18 @@ def _without_strays(places: Places) -> Places:
     return Places(words, is_filler)
 
 
-def _cuts(at: np.ndarray, pauses: np.ndarray, start: int, end: int, longest: int) -> Iterator[int]:
-    """Choose among the joins at these frames: each time, the longest pause that is within reach."""
-    least = longest // 4
-    while end - start > longest:
-        first, last = at.searchsorted([start + least, min(start + longest, end - least)])
-        if first == len(at):
+def _cuts(at: np.ndarray, pauses: np.ndarray, start: int, end: int) -> Iterator[int]:
+    """Choose among the joins at these frames: each full pause, or else the longest within reach.
+
+    Pieces are then like the utterances of a cut corpus, and are normalised as those are.
+    """
+    while True:
+        reach = min(start + LONGEST_PIECE, end - SHORTEST_PIECE)
+        first, last = at.searchsorted([start + SHORTEST_PIECE, reach])
+        if first == len(at) or end - start < 2 * SHORTEST_PIECE:
             return
-        best = first + int(pauses[first : max(last, first + 1)].argmax())
+        best = first + int(pauses[first : max(last, first + 1)].clip(max=PAUSE).argmax())
+        if end - start <= LONGEST_PIECE and (best >= last or pauses[best] < PAUSE):
+            return
         yield best
         start = at[best]

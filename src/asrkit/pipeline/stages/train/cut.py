@@ -17,10 +17,8 @@ from asrkit.pipeline.stages.gathering import ChunkAccumulator, PassStatistics, g
 from asrkit.pipeline.stages.options import CutOptions
 from asrkit.pipeline.stages.training_text import Row, Transcripts, as_columns
 from asrkit.pipeline.stages.transcripts import read_transcripts
-from asrkit.recognizer.long.pieces import Stretch, stretches
+from asrkit.recognizer.long.pieces import LONGEST_PIECE, Stretch, stretches
 from asrkit.recognizer.long.placing import Placer
-
-PIECE_FRAMES = 600
 
 
 def run(call: Call[CutOptions]) -> str:
@@ -61,9 +59,9 @@ def chunk_accumulator(call: Call[CutOptions]) -> ChunkAccumulator:
     transcripts = read_transcripts(call.input("labels"))
 
     def cut(features: np.ndarray, words: list[str]) -> list[Stretch]:
-        if len(features) <= 2 * PIECE_FRAMES:
+        if len(features) <= LONGEST_PIECE:
             return [Stretch(range(len(features)), range(len(words)), True)]
-        return stretches(placer.place(features, words, transcripts.lexicon), PIECE_FRAMES)
+        return stretches(placer.place(features, words, transcripts.lexicon))
 
     def accumulate(chunk: Chunk) -> PassStatistics:
         stats, timelines = PassStatistics(), chunk.timelines(placer.acoustic_model.front_end)
