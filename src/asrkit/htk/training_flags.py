@@ -37,6 +37,7 @@ def update_options(arguments: Arguments, models: ModelSet) -> UpdateOptions:
         min_examples=arguments["m"],
         min_variance=arguments["v"],
         min_weight=min_weight,
+        tied_about_old_means=True,
     )
 
 
