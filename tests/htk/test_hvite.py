@@ -278,7 +278,7 @@ def test_each_file_can_have_its_own_network(capsys):
     assert htk(line) == 1
     assert "nets/y.slf" in capsys.readouterr().err
     Path("nets/y.slf").write_text("( SIL B SIL )")
-    assert htk(line) == 0
+    assert htk(line) == htk(line.replace("-w", "-w ''")) == 0
     assert [Path(f"data/{name}.rec").read_text() for name in "xy"] == ["ay\n", "B\n"]
 
 

@@ -49,6 +49,8 @@ class Recognition:
         self.arguments, self.beams = arguments, beams(arguments)
         self.scales = Scales(arguments["s"], arguments["r"], arguments["p"])
         self.forced = arguments.config.of("HREC").flag("FORCEOUT")
+        # Scripts also write -w '' for a network of each file's own.
+        self.shared = next((path for path in arguments["w"] or () if path != Path()), None)
         dictionary, model_list, *data_files = arguments.positional
         models = load_listed_models(arguments, model_list).models
         self.searcher = Searcher(models)
@@ -93,8 +95,7 @@ class Recognition:
         return set(where), {word: str(where[word]) for word in sorted(where - lexicon.keys())}
 
     def _network_path(self, name: str) -> Path:
-        flags = self.arguments
-        return flags["w"][0] if flags["w"] else Path(derived_name(name, flags["L"], flags["X"]))
+        return self.shared or Path(derived_name(name, self.arguments["L"], self.arguments["X"]))
 
     def results(self) -> Iterator[tuple[str, Found]]:
         """Those of the files that have one, in order. The others are named."""
@@ -114,7 +115,7 @@ class Recognition:
                 yield name, found
 
     def _work(self) -> Work:
-        if self.arguments["w"]:
+        if self.shared:
             return self._searching(range(1))
         if self.arguments["a"] and "n" not in self.arguments:
             return lambda chunk, loaded: self._searching(chunk)(chunk, loaded)
