@@ -167,6 +167,12 @@ def test_calibration_finds_the_chances_of_sampled_words():
     assert fitted.fitted(heard, right & (np.arange(5000) < 9)) == fitted
 
 
+def test_one_clear_word_keeps_a_sentence_whose_other_words_fit_badly():
+    words, phrases = {"margin": np.array([3.0, -4, -4, -4])}, {"margin": np.array([-2.0, -4])}
+    heard = Heard(words, np.ones(4), np.array([0, 0, 0, 1]), phrases, np.array([150, 50]))
+    assert Calibration({"margin": 2.5}).lacks_speech(heard).tolist() == [False, True]
+
+
 def test_the_workflow_sets_the_threshold_on_dev(finished, tmp_path):
     recorded = json.loads((finished.results / "calibration" / "calibration.json").read_text())
     folder = shutil.copytree(finished.results / "final", tmp_path / "final")
