@@ -16,7 +16,7 @@ _MODEL = {"system": "system.npz", "hmmdefs": "hmmdefs", "hmmlist": "hmmlist", "r
 _LABELS = {"transcripts": "transcripts.json", "words": "words.mlf", "units": "units.mlf"}
 MODEL_STAGES = (
     "prototypes", "flat_start", "initialise", "converge", "reestimate", "split", "clone", "tie",
-    "bootstrap", "durations", "lda", "mllt", "adapt", "project", "fit_head",
+    "bootstrap", "durations", "lda", "mllt", "adapt", "project", "fit_head", "teach",
 )  # fmt: skip
 PARTS = "parts"  # the folder of the scattered jobs
 # The files that each stage writes into its job's folder.

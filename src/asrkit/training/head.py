@@ -88,7 +88,7 @@ def train_network(
     prior = ((np.bincount(pdfs, minlength=pdf_count) + 1) / (len(pdfs) + pdf_count)).astype("f4")
     spread = frames[:: 1 + len(frames) // 5000].std(dtype=np.float32)
     layers = _first_layers(random, widths, spread, prior)
-    optimisers = [*map(_Adam, layers)]
+    optimisers = [*map(Adam, layers)]
     # Fresh random numbers would cost as much as the products, so batches take slices of these.
     noise = design.noise * random.standard_normal((4 * _BATCH, widths[0]), np.float32)
     masks = [
@@ -109,7 +109,7 @@ def train_network(
             summed = inputs[index] @ layers[index]
             slopes.append((summed > 0) * mask[dropped])
             np.multiply(summed, slopes[-1], out=inputs[index + 1][:, :-1])
-        errors = _softmax(inputs[-1] @ layers[-1])
+        errors = softmax(inputs[-1] @ layers[-1])
         errors -= _SMOOTHING * prior
         errors[np.arange(_BATCH), pdfs[rows]] -= 1 - _SMOOTHING
         rate = design.rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
@@ -136,14 +136,14 @@ def _first_layers(
     return [*layers, output]
 
 
-def _softmax(scores: np.ndarray) -> np.ndarray:
+def softmax(scores: np.ndarray) -> np.ndarray:
     scores -= scores.max(axis=1, keepdims=True)
     np.exp(np.maximum(scores, -60, out=scores), out=scores)  # subnormal numbers would be slow
     scores /= scores.sum(axis=1, keepdims=True)
     return scores
 
 
-class _Adam:
+class Adam:
     """Updates a layer in place. Its weights decay, and its bias does not."""
 
     def __init__(self, layer: np.ndarray) -> None:

@@ -22,7 +22,7 @@ def resized(models: ModelSet, frames: np.ndarray, states: dict[str, int]) -> Mod
         else:
             sources.append(old)
             topologies[hmm.name] = models.transitions[hmm.transitions]
-    means, variances = _state_moments(models)
+    means, variances = state_moments(models)
     source = np.concatenate(sources)
     return replace(
         prototype_set(models.kind, models.dimensions, topologies),
@@ -32,7 +32,7 @@ def resized(models: ModelSet, frames: np.ndarray, states: dict[str, int]) -> Mod
     )
 
 
-def _state_moments(models: ModelSet) -> tuple[np.ndarray, np.ndarray]:
+def state_moments(models: ModelSet) -> tuple[np.ndarray, np.ndarray]:
     weights, starts = models.component_weight[:, None], models.state_start[:-1]
     means, variances = (
         models.means[models.component_mean],

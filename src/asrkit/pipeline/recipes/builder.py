@@ -42,7 +42,7 @@ SCATTERED = frozenset(
     }
 )
 # Those that read encoded frames too, if there is an encoder.
-_READING_ENCODED = frozenset({"project", "fit_head", "tune", "calibrate", "decode"})
+_READING_ENCODED = frozenset({"project", "fit_head", "teach", "tune", "calibrate", "decode"})
 # A word expansion in which `sil` may stand before and after any word, and there is no `sp`.
 OPTIONAL_SILENCE: dict[str, Any] = {
     "pause": "sil",
@@ -154,7 +154,7 @@ class Builder:
             inputs["encoded"] = [*map(self._encoded, archives)]
         return inputs
 
-    def encoder(self) -> Output:
+    def encoder(self) -> Source:
         options = EncoderOptions(*self.snapshot.encoder)
         return self.add("encoder", "encoder", {}, options).output("encoder")
 

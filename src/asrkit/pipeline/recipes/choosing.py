@@ -123,14 +123,20 @@ def finish_with_best(build: Builder, schedule: list[Step], title: str) -> Job:
     return finish(build, Combination({"main": step}, step.scores))
 
 
-def finish(build: Builder, combination: Combination) -> Job:
-    """The final model, its score on the test set, and the summary."""
+def model_inputs(build: Builder, combination: Combination) -> dict[str, Source]:
+    """What every job of `final` reads."""
     inputs = _roles(combination, slice(-1, None))
     inputs["task"] = build.tasks()[-1]
     if lexicon := build.files.get("copies/lexicon"):
         inputs["lexicon"] = build.add("lexicon", "lexicon", {"given": lexicon}).output("lexicon")
     if build.snapshot.encoder:
         inputs["encoder"] = build.encoder()
+    return inputs
+
+
+def finish(build: Builder, combination: Combination) -> Job:
+    """The final model, its score on the test set, and the summary."""
+    inputs = model_inputs(build, combination)
     gaussians = combination.systems.get("aligner") or combination.systems["main"]
     if build.settings.recipe == "auto":
         inputs["boundaries"] = _boundaries(build, gaussians)
@@ -142,12 +148,16 @@ def finish(build: Builder, combination: Combination) -> Job:
     model = build.add("final", "", inputs, decoding).output("checksums")
     results: dict[str, Source] = {
         "doubts": _audit(build, gaussians, model),
-        "model": model,
-        "passes": Lineage(model, MODEL_STAGES, "record"),
         "trials": Lineage(model, ("tune",), "scores"),
         "decisions": Lineage(model, ("decide",), "decision"),
         "dev": combination.scores or [],
     }
+    return summarise(build, model, results)
+
+
+def summarise(build: Builder, model: Output, results: dict[str, Source]) -> Job:
+    """Plans the model's score on the test set, and the summary of that and of the `results`."""
+    results = {"model": model, "passes": Lineage(model, MODEL_STAGES, "record"), **results}
     if "test.json" in build.files:
         decoded = build.add("decode", "test", {"model": model}, archives=build.archives("test"))
         scored: dict[str, Source] = {

@@ -77,6 +77,11 @@ class FitOptions(HeadOptions):
 
 
 @dataclass(frozen=True)
+class TeachOptions(PassOptions):
+    words: list[str]  # those that get models of their own
+
+
+@dataclass(frozen=True)
 class TieOptions(PassOptions):
     contexts: Literal["inside_words", "across_words"]
     questions: list  # each a name and its patterns; if there are none, they are derived
