@@ -89,6 +89,8 @@ def test_speech_without_a_full_pause_is_cut_at_its_longest():
 def test_words_that_fit_badly_are_kept_where_there_is_room_for_them():
     one = placed((0, 40), None, (80, 120), frames=120, filler=range(40, 80))
     assert stretches(one) == [Stretch(range(120), range(3), True)]
+    swallowed = placed((0, 40), None, (42, 120), frames=120, filler=range(40, 42))
+    assert stretches(swallowed) == stretches(one)
     many = placed((0, 40), *[None] * 5, (240, 280), frames=280, filler=range(40, 240))
     assert stretches(many)[1] == Stretch(range(50, 230), range(1, 6), False)
 

@@ -39,7 +39,9 @@ def stretches(places: Places, at_pauses: bool = True) -> list[Stretch]:
     elapsed = np.append(0, places.is_filler.cumsum())
     sound, passed = elapsed[closes] - elapsed[opens], lasts - firsts
     needed = passed * np.diff(places.words[found]).mean()
-    is_filled = (needed <= PACE_SLACK * sound) & (sound < PACE_SLACK * needed + SHORTEST_GAP)
+    # Quick speech may swallow a few words whole, so only more can be too many for their sound.
+    has_room = (needed <= PACE_SLACK * sound) | (passed <= FEW_WORDS)
+    is_filled = has_room & (sound < PACE_SLACK * needed + SHORTEST_GAP)
     is_gap = ~is_filled | (passed > FEW_WORDS)
 
     cut: list[Stretch] = []
