@@ -1,0 +1,1 @@
+"""Adapting a finished model to takes whose words are known, and teaching it new words."""
