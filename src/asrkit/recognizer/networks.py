@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asrkit.acoustic.model import AcousticModel
-from asrkit.corpus.roles import Role, is_speech, role_of
+from asrkit.corpus.roles import is_speech
 from asrkit.errors import InputError, Problem, raise_problems
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
@@ -76,9 +76,6 @@ def with_decoding_network(
     # Tuned weights carry over to a network of the same kind alone.
     if free != starting_weights(recognizer.decoding_network.network, None, None)[1]:
         recognizer = with_weights(recognizer, start.insertion_penalty, start.lm_weight)
-    if grammar and any(role_of(x[0]) is Role.GARBAGE for x in decoding_network.lexicon.values()):
-        # Combination and adaptation align the printed words, which would then cover the talk.
-        recognizer = replace(recognizer, members=(recognizer.members[0]._replace(adapted=None),))
     return replace(recognizer, decoding_network=decoding_network), warnings
 
 

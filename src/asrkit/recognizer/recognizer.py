@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.acoustic.encoder.network import Encoder
+from asrkit.acoustic.garbage import with_garbage
 from asrkit.acoustic.model import AcousticModel
+from asrkit.corpus.roles import GARBAGE, Role, role_of
 from asrkit.features.frames import Batch
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.networks import with_words
@@ -84,6 +86,9 @@ class Recognizer:
             Decoding(decoder, member.weights, decoder.acoustic_model.front_end.apply(batch))
             for decoder, member in zip(self.decoders, self.members, strict=True)
         ]
+        if self._names_garbage:
+            # Combination and adaptation align the printed words, which would then cover the talk.
+            return decode(decodings[:1])
         paths = decode(decodings)
         for group in adaptable(batch) if self.adapted_decoders else ():
             part, rows = batch.groups(np.array([group]))
@@ -130,9 +135,17 @@ class Recognizer:
     def adapted_decoders(self) -> list[Decoder]:
         return [self._decoder(member.adapted) for member in self.members if member.adapted]
 
+    @cached_property
+    def _names_garbage(self) -> bool:
+        """Whether a grammar leaves room for other talk."""
+        lexicon = {} if self.decoding_network.is_large else self.decoding_network.lexicon
+        return any(role_of(entries[0]) is Role.GARBAGE for entries in lexicon.values())
+
     def _decoder(self, acoustic_model: AcousticModel) -> Decoder:
         """A system of whole words recognises only those that it was trained on."""
         decoding_network = self.decoding_network
+        if self._names_garbage and GARBAGE not in acoustic_model.models.names:
+            acoustic_model = with_garbage(acoustic_model)
         if acoustic_model.expansion.whole_words:
             lexicon = speakable(acoustic_model, decoding_network.lexicon)
             if isinstance(network := decoding_network.network, WordNetwork):
