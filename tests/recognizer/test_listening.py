@@ -133,6 +133,12 @@ def test_garbage_lets_a_command_be_found_inside_other_talk(word_model, tmp_path)
     assert [result.text for result in results] == ["七", "七"]
 
 
+def test_a_run_can_have_a_grammar_with_garbage_though_no_transcript_has_any(finished):
+    put(finished.corpus / "grammar.txt", r"( < \<garbage\> | 七 | 三 > )")
+    finished.train()
+    assert "七" in asrkit.load_model(finished.results / "final").recognize(SPEECH, RATE).text
+
+
 def test_a_recording_of_what_to_ignore_silences_its_like_alone(model, tmp_path):
     soundfile.write(tmp_path / "not this.wav", SPEECH // 2, RATE)
     other = soundfile.read(DEMO / "audio" / "voice-m1-1.flac", dtype="int16")[0]
