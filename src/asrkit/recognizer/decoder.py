@@ -34,10 +34,12 @@ from asrkit.search.paths import (
     with_unit_olabels,
 )
 from asrkit.search.searcher import Searcher
+from asrkit.search.tree_viterbi import MOST_SLOTS
 from asrkit.search.viterbi import Viterbi
 from asrkit.training.statistics import Accumulator
 
 WORD_END_MARGIN = 0.5
+_USUAL_BEAM = 130.0  # a wider one keeps more paths alive too
 
 
 class Decoder:
@@ -193,7 +195,8 @@ class Decoder:
     @cached_property
     def lattice_decoder(self) -> LatticeDecoder:
         tree = expand_tree(self._tree, self._searcher.topologies)
-        return LatticeDecoder(tree, self.decoding_network.automaton, self.gaussians)
+        slots = round(MOST_SLOTS * min(2.5, max(1, self.beam / _USUAL_BEAM)) ** 4)
+        return LatticeDecoder(tree, self.decoding_network.automaton, self.gaussians, slots)
 
     @cached_property
     def _tree(self) -> UnitGraph:

@@ -24,6 +24,7 @@ from asrkit.search.hypothesis import Hypothesis
 from asrkit.search.lattice import Lattice
 
 MOST_ROUNDS = 4  # of adapting and decoding again: first the features, then the means
+ADAPTED_WIDENING = 1.25  # of a large search, whose first pass only serves to adapt
 FOLDS = 4  # of a speaker's utterances, each heard with means from the others
 Sentences = list[list[str]]
 
@@ -129,11 +130,12 @@ class Recognizer:
 
     @cached_property
     def decoders(self) -> list[Decoder]:
-        return [self._decoder(member.independent) for member in self.members]
+        return [self._decoder(member.independent, self.beam) for member in self.members]
 
     @cached_property
     def adapted_decoders(self) -> list[Decoder]:
-        return [self._decoder(member.adapted) for member in self.members if member.adapted]
+        beam = self.beam * (ADAPTED_WIDENING if self.decoding_network.is_large else 1)
+        return [self._decoder(member.adapted, beam) for member in self.members if member.adapted]
 
     @cached_property
     def _names_garbage(self) -> bool:
@@ -141,7 +143,7 @@ class Recognizer:
         lexicon = {} if self.decoding_network.is_large else self.decoding_network.lexicon
         return any(role_of(entries[0]) is Role.GARBAGE for entries in lexicon.values())
 
-    def _decoder(self, acoustic_model: AcousticModel) -> Decoder:
+    def _decoder(self, acoustic_model: AcousticModel, beam: float) -> Decoder:
         """A system of whole words recognises only those that it was trained on."""
         decoding_network = self.decoding_network
         if self._names_garbage and GARBAGE not in acoustic_model.models.names:
@@ -151,7 +153,7 @@ class Recognizer:
             if isinstance(network := decoding_network.network, WordNetwork):
                 network = with_words(network, lexicon)
             decoding_network = DecodingNetwork(network, lexicon, decoding_network.trees)
-        return Decoder(acoustic_model, decoding_network, self.beam)
+        return Decoder(acoustic_model, decoding_network, beam)
 
 
 def _until_settled(

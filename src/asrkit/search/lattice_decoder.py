@@ -18,13 +18,16 @@ _WIDENINGS = (1, 2, 4, 8)  # of the beam, until there are enough sentences
 class LatticeDecoder:
     """Threads may share it."""
 
-    def __init__(self, tree: TreeGraph, automaton: WordAutomaton, scorer: Scorer) -> None:
+    def __init__(
+        self, tree: TreeGraph, automaton: WordAutomaton, scorer: Scorer, most_slots: int
+    ) -> None:
+        self._most_slots = most_slots
         self.tree, self._scorer, self._own = tree, scorer, threading.local()
         self._language = by_rank(automaton, tree.ranks), automaton.start
 
     def new_search(self, weights: Weights) -> TreeViterbi:
         search = TreeViterbi(self.tree, self._scorer)
-        search.listen_for(*self._language, weights)
+        search.listen_for(*self._language, weights, self._most_slots)
         return search
 
     def decode(
@@ -43,7 +46,7 @@ class LatticeDecoder:
         if within:
             automaton = within.automaton()
             language = by_rank(automaton, self.tree.ranks), automaton.start
-        search.listen_for(*language, weights)
+        search.listen_for(*language, weights, self._most_slots)
         search.use(scorer or self._scorer)
         for widening in _WIDENINGS:
             search.begin(widening * beam)

@@ -42,7 +42,7 @@ class TreeViterbi(Viterbi):
         )
 
     def listen_for(
-        self, language: NgramStates, start: int, weights: Weights, most_slots: int = MOST_SLOTS
+        self, language: NgramStates, start: int, weights: Weights, most_slots: int
     ) -> None:
         """The words of `language` are the tree's ranks."""
         if language is self._given[0] and (start, weights, most_slots) == self._given[1:]:
