@@ -38,6 +38,8 @@ _BY_PROJECTION = Rule(
     {_BIAS: 5.1, "likeness": 13.0, "variety": -2.5, "closeness": 8.0},
     0.02,
 )
+# How far the measures of a word that was taught by five takes fall short, for other speakers.
+_SHORTFALLS = {"margin": 0.25, "posterior": 0.25, "closeness": 0.17, "likeness": 0.07}
 _PRIOR = 1.5  # the log odds that a sound is meant, before it is heard
 _WORD_FRAMES, _MOST_EVIDENCE = 50, 2.0  # a longer phrase says more, as the root of its length
 _WORD_PRIOR = 2.0  # how firmly the default weights of a word hold against dev data
@@ -81,6 +83,7 @@ class Calibration:
     word_weights: tuple[float, ...] = (1.2, 0.8, 0.5, 0.4)
     threshold: float = 0.5  # the confidence that listening asks for
     least_speech: float = 0.02  # the chance of speech below which a recording gives no word
+    taught: tuple[str, ...] = ()  # the words whose models come from a few takes
 
     @classmethod
     def untuned(cls, acoustic_model: AcousticModel) -> "Calibration":
@@ -95,6 +98,18 @@ class Calibration:
         if settings.parameter_kind.base == "MFCC" and settings.lifter == usual.lifter:
             typical["change"] = 2.65
         return cls(typical)
+
+    def with_allowances(self, heard: Heard, words: Sequence[str]) -> Heard:
+        """The measures of these words as they would be if the `taught` ones were fully trained."""
+        if not self.taught:
+            return heard
+        is_taught = np.isin(words, self.taught)
+        shares = np.bincount(heard.phrase, is_taught) / np.bincount(heard.phrase)
+        own, phrases = (
+            {name: values + share * _SHORTFALLS.get(name, 0) for name, values in measures.items()}
+            for measures, share in ((heard.words, is_taught), (heard.phrases, shares))
+        )
+        return heard._replace(words=own, phrases=phrases)
 
     def speech(self, heard: Heard) -> np.ndarray:
         """The chance that each phrase is speech."""
@@ -138,13 +153,15 @@ class Calibration:
         """Raises ValueError, TypeError or KeyError if the record is damaged."""
         typical, weights = dict(record["typical"]), tuple(record["word_weights"])
         chances = record["threshold"], record["least_speech"]
+        taught = tuple(record.get("taught", ()))
         if not (
             all(map(is_number, [*typical.values(), *weights]))
             and len(weights) == len(cls.word_weights)
             and all(is_number(chance, 0, 1) for chance in chances)
+            and all(type(word) is str for word in taught)
         ):
             raise ValueError(record)
-        return cls(typical, weights, *chances)
+        return cls(typical, weights, *chances, taught)
 
     def _rule(self, heard: Heard) -> Rule:
         return _BY_PROJECTION if "likeness" in self.typical.keys() & heard.phrases else _BY_SCORES

@@ -24,6 +24,7 @@ def recognise_verified(
     if not (words := [word for path in paths for word in path.spoken]):
         return paths
     heard, calibration = measure(recognizer, batch, paths), calibration_of(recognizer)
+    heard = calibration.with_allowances(heard, [word.name for word in words])
     confidences = calibration.confidences(heard)
     surest = np.zeros(len(heard.frames))
     np.maximum.at(surest, heard.phrase, confidences)
