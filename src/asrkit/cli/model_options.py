@@ -52,7 +52,7 @@ def load_engine(model: Path, options: dict[str, Any]) -> tuple["Engine", list[st
         )
     with warnings.catch_warnings(record=True) as remarks:
         warnings.simplefilter("always", UserWarning)
-        if is_htks:
+        if config:
             from asrkit.recognizer.htk_models import load_htk_model
 
             files = [*(macros or ()), model]
