@@ -15,12 +15,10 @@ from projects import DEMO, Project, differences, models
 from trained_models import demo_rows
 
 import asrkit
-from asrkit.acoustic.encoder.head import Head, as_gaussians, with_one_gaussian
+from asrkit.acoustic.encoder.head import as_gaussians
 from asrkit.acoustic.model import load_acoustic_model, save_acoustic_model
-from asrkit.features.frames import Batch, Frames
 from asrkit.formats.arrays import read_arrays, write_arrays
 from asrkit.scoring.scores import score
-from asrkit.training.head import Design, train_network
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLES, RATE = soundfile.read(DEMO / "audio" / "voice-m1-0.flac", dtype="int16")
@@ -139,21 +137,19 @@ def test_the_last_layer_as_gaussians_ranks_states_as_it_does():
     np.testing.assert_allclose(gaussian - gaussian[:, :1], linear - linear[:, :1], atol=1e-9)
 
 
-def test_a_head_of_two_hidden_layers_learns_what_no_linear_one_can_and_is_stored(tmp_path):
-    points = np.random.default_rng(0).normal(size=(20_000, 2)).astype(np.float32)
-    pdfs = (points[:, 0] * points[:, 1] > 0).astype(np.int64)
-    *hidden, output = train_network(points, pdfs, 2, Design(2, (32, 15), 160_000, noise=0))
-    head = Head(np.eye(3, 2, dtype=np.float32), *hidden)
+def test_the_centres_of_the_pdfs_are_stored_and_checked(tmp_path):
     stored = load_acoustic_model(FIXTURES / "model-format-2" / "independent.npz")
-    states = stored.models.state_count
-    front_end = replace(stored.front_end, head=head, centres=np.ones((states, 2), np.float32))
-    models = with_one_gaussian(stored.models, np.zeros((states, 15)), 1.0)
-    save_acoustic_model(tmp_path / "m.npz", replace(stored, models=models, front_end=front_end))
-    loaded = load_acoustic_model(tmp_path / "m.npz").front_end
-    one_each = Frames(points, np.arange(len(points) + 1))
-    values = loaded.apply(Batch.of(one_each, [None] * len(points), one_each)).values
-    assert ((values @ output[:-1] + output[-1]).argmax(axis=1) == pdfs).mean() > 0.9
-    assert loaded.centres.shape == (states, 2)
+    shape = stored.models.state_count, stored.front_end.head.projection.shape[1]
+
+    def stored_with(centres):
+        front_end = replace(stored.front_end, centres=centres)
+        save_acoustic_model(tmp_path / "m.npz", replace(stored, front_end=front_end))
+        return load_acoustic_model(tmp_path / "m.npz").front_end.centres
+
+    centres = np.random.default_rng(0).standard_normal(shape, np.float32)
+    np.testing.assert_array_equal(stored_with(centres), centres)
+    with pytest.raises(asrkit.InputError, match="damaged"):
+        stored_with(centres[1:])
 
 
 def test_a_model_of_format_2_opens_and_hears_what_it_did():

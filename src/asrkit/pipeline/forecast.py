@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from asrkit.pipeline.config.settings import Settings
 from asrkit.pipeline.jobs import Job
-from asrkit.pipeline.stages.options import HeadOptions, PassOptions, TuneOptions
+from asrkit.pipeline.stages.options import PassOptions, TuneOptions
 
 _START_SECONDS, _JOB_SECONDS = 5.0, 0.1
 # CPU seconds for an hour of audio.
@@ -21,12 +21,12 @@ _COSTS = {
     "audit": 10.0,
     "cut": 10.0,
     "project": 8.0,
+    "fit_head": 18.0,
     "align": 0.0,  # it is made only if it is asked for
 }
 _PASS_COST = 0.6
-_HEAD_COSTS = {"small": 8.0, "large": 50.0}
 _ENCODER_COSTS = {"whisper-tiny": 30.0, "whisper-base": 70.0, "whisper-small": 350.0}
-_GRAMMAR_COST, _NGRAM_COST = 20.0, 100.0  # of decoding, with its tuning or its adaptation
+_GRAMMAR_COST, _NGRAM_COST = 20.0, 200.0  # of decoding, with its tuning or its adaptation
 _PARALLEL_SHARE = 0.8  # of the work
 
 
@@ -51,6 +51,4 @@ def _cost(job: Job, settings: Settings) -> float:
         return share * (_NGRAM_COST if settings.lm or settings.lm_text else _GRAMMAR_COST)
     if job.work == "encode":
         return _ENCODER_COSTS.get(settings.encoder or "", max(_ENCODER_COSTS.values()))
-    if job.work == "fit_head" and isinstance(own, HeadOptions):
-        return _HEAD_COSTS[own.design]
     return _COSTS.get(job.work, _PASS_COST) * (own.share if isinstance(own, PassOptions) else 1)

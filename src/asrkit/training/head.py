@@ -1,8 +1,6 @@
 """Fitting the head of an encoder to aligned frames: a projection, and then a small network."""
 
 import math
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +11,14 @@ from asrkit.kernels.lanes import LANES
 from asrkit.search.posteriors import Posteriors
 from asrkit.training.transforms import estimate_lda
 
+PROJECTED, HIDDEN = 160, 255  # with the value that carries the bias, 256 fill whole lanes
 SHRINKAGE = 0.2  # of the covariance within states, towards its diagonal
-FEWEST_EPOCHS, MOST_EPOCHS = 2, 8
-_BATCH, _WARM_UP_STEPS, _WEIGHT_DECAY, _SMOOTHING = 512, 30, 0.05, 0.05
+# Training sees this many frames, but each of them between so many times.
+FRAMES_SEEN, FEWEST_EPOCHS, MOST_EPOCHS = 400_000, 2, 8
+_BATCH, _WARM_UP_STEPS, _LEARNING_RATE, _WEIGHT_DECAY = 512, 30, 2e-3, 0.05
+_NOISE = 1.0  # added to the projected frames, whose spread within a state is 1
+_DROPOUT, _SMOOTHING = 0.1, 0.05
 UNALIGNED = -1
-
-
-class Design(NamedTuple):
-    projected: int
-    hidden: tuple[int, ...]  # with the value that carries the bias, 256 fill whole lanes
-    frames_seen: int  # in all epochs together, as far as their bounds allow
-    noise: float = 1.0  # added to the projected frames, whose spread within a state is 1
-    dropout: float = 0.1
-    rate: float = 2e-3
-
-
-DESIGNS = {"small": Design(160, (255,), 400_000), "large": Design(384, (767, 255), 1_200_000, 0.5)}
 
 
 def best_pdfs(graph: StateGraph, posteriors: Posteriors, frames: int) -> np.ndarray:
@@ -66,74 +56,54 @@ def encoded_moments(
 
 
 def estimate_projection(
-    counts: np.ndarray, sums: np.ndarray, scatter: np.ndarray, dimensions: int
+    counts: np.ndarray, sums: np.ndarray, scatter: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give the layer that projects, and each pdf's mean after it. An unseen one lies at 0."""
     mean = sums.sum(axis=0) / counts.sum()
     # Silence has most of the frames, but needs no more directions than any other state.
     weights = np.minimum(counts, 2 * np.median(counts[counts > 0]))
-    matrix = estimate_lda(counts, sums, scatter, dimensions, SHRINKAGE, weights).T
+    matrix = estimate_lda(counts, sums, scatter, PROJECTED, SHRINKAGE, weights).T
     centred = (sums - counts[:, None] * mean) / np.maximum(counts, 1)[:, None]
     return np.vstack([matrix, -mean @ matrix]).astype(np.float32), centred @ matrix
 
 
 def train_network(
-    frames: np.ndarray, pdfs: np.ndarray, pdf_count: int, design: Design
-) -> list[np.ndarray]:
+    frames: np.ndarray, pdfs: np.ndarray, pdf_count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Minimise cross-entropy with Adam. The same frames always give the same network.
 
-    Returns the hidden layers, and an output layer that scores log posteriors less log priors.
+    Returns the hidden layer, and an output layer that scores log posteriors less log priors.
     """
-    random, widths = np.random.default_rng(0), (frames.shape[1], *design.hidden)
+    random, width = np.random.default_rng(0), frames.shape[1]
     prior = ((np.bincount(pdfs, minlength=pdf_count) + 1) / (len(pdfs) + pdf_count)).astype("f4")
     spread = frames[:: 1 + len(frames) // 5000].std(dtype=np.float32)
-    layers = _first_layers(random, widths, spread, prior)
-    optimisers = [*map(Adam, layers)]
+    hidden = random.standard_normal((width + 1, HIDDEN), np.float32) / (width**0.5 * spread)
+    output = np.zeros((HIDDEN + 1, pdf_count), np.float32)
+    hidden[-1], output[-1] = 0, np.log(prior)
+    optimisers = [Adam(layer) for layer in (hidden, output)]
     # Fresh random numbers would cost as much as the products, so batches take slices of these.
-    noise = design.noise * random.standard_normal((4 * _BATCH, widths[0]), np.float32)
-    masks = [
-        (random.random((4 * _BATCH, width)) > design.dropout) / np.float32(1 - design.dropout)
-        for width in design.hidden
-    ]
+    noise = _NOISE * random.standard_normal((4 * _BATCH, width), np.float32)
+    masks = (random.random((4 * _BATCH, HIDDEN)) > _DROPOUT) / np.float32(1 - _DROPOUT)
 
-    epochs = min(max(design.frames_seen / len(frames), FEWEST_EPOCHS), MOST_EPOCHS)
+    epochs = min(max(FRAMES_SEEN / len(frames), FEWEST_EPOCHS), MOST_EPOCHS)
     steps = max(math.ceil(epochs * len(frames) / _BATCH), 4 * _WARM_UP_STEPS)
     rounds = range(math.ceil(steps * _BATCH / len(frames)))
     order = np.concatenate([random.permutation(len(frames)) for _ in rounds])
-    inputs = [np.ones((_BATCH, width + 1), np.float32) for width in widths]  # of each layer
+    inputs, active = np.ones((_BATCH, width + 1), "f4"), np.ones((_BATCH, HIDDEN + 1), "f4")
     for step, rows in enumerate(order[: steps * _BATCH].reshape(steps, _BATCH)):
         noisy, dropped = (slice(at, at + _BATCH) for at in random.integers(3 * _BATCH, size=2))
-        np.add(frames[rows], noise[noisy], out=inputs[0][:, :-1])
-        slopes = []
-        for index, mask in enumerate(masks):
-            summed = inputs[index] @ layers[index]
-            slopes.append((summed > 0) * mask[dropped])
-            np.multiply(summed, slopes[-1], out=inputs[index + 1][:, :-1])
-        errors = softmax(inputs[-1] @ layers[-1])
-        errors -= _SMOOTHING * prior
+        np.add(frames[rows], noise[noisy], out=inputs[:, :-1])
+        summed = inputs @ hidden
+        slopes = (summed > 0) * masks[dropped]
+        np.multiply(summed, slopes, out=active[:, :-1])
+        errors = softmax(active @ output) - _SMOOTHING * prior
         errors[np.arange(_BATCH), pdfs[rows]] -= 1 - _SMOOTHING
-        rate = design.rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
-        for index in reversed(range(len(layers))):
-            gradient = inputs[index].T @ errors
-            if index:
-                errors = errors @ layers[index][:-1].T * slopes[index - 1]
-            optimisers[index].step(gradient, rate)
-    layers[-1][-1] -= np.log(prior)
-    return layers
-
-
-def _first_layers(
-    random: np.random.Generator, widths: tuple[int, ...], spread: float, prior: np.ndarray
-) -> list[np.ndarray]:
-    """Random hidden layers whose sums have a spread of about 1, and an output of the priors."""
-    layers = []
-    for inputs, outputs in pairwise(widths):
-        layer = random.standard_normal((inputs + 1, outputs), np.float32) / (inputs**0.5 * spread)
-        layer[-1], spread = 0, 0.5**0.5
-        layers.append(layer)
-    output = np.zeros((widths[-1] + 1, len(prior)), np.float32)
-    output[-1] = np.log(prior)
-    return [*layers, output]
+        gradients = inputs.T @ (errors @ output[:-1].T * slopes), active.T @ errors
+        rate = _LEARNING_RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
+        for optimiser, gradient in zip(optimisers, gradients, strict=True):
+            optimiser.step(gradient, rate)
+    output[-1] -= np.log(prior)
+    return hidden, output
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

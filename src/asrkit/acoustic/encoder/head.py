@@ -24,7 +24,6 @@ class Head(NamedTuple):
 
     projection: np.ndarray  # of encoded frames, on the directions that tell states apart
     hidden: np.ndarray | None = None  # rectified
-    second_hidden: np.ndarray | None = None  # likewise, where there was the data to train it
 
     @property
     def layers(self) -> list[np.ndarray]:

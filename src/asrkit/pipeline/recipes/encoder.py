@@ -5,7 +5,7 @@ from asrkit.pipeline.jobs import Job
 from asrkit.pipeline.recipes.auto import START_SIZE, best_combination, first_models, is_large
 from asrkit.pipeline.recipes.builder import AS_RECORDED, Builder, Copy, Step
 from asrkit.pipeline.recipes.choosing import Combination, finish, tune
-from asrkit.pipeline.stages.options import FitOptions, HeadOptions
+from asrkit.pipeline.stages.options import HeadOptions
 
 # Augmented copies bring a small corpus up to about so much audio.
 ENOUGH_SECONDS = 5400
@@ -16,14 +16,13 @@ def with_encoder(build: Builder) -> Job:
     count = max(0, round(ENOUGH_SECONDS / build.snapshot.training_seconds) - 1)
     speeds = _SPEEDS[:count] if build.settings.auto.speeds else ()
     copies = (*AS_RECORDED, *(Copy(speed, True) for speed in speeds))
-    design = "large" if is_large(build) else "small"
     systems: dict[str, Step] = {}
     gaussians: list[Step] = []
     for role, (units, start) in zip(("main", "secondary"), first_models(build), strict=False):
         # Only the main Gaussians stay in the model, so only they need all the data.
         gaussians.append(build.split(start._replace(copies=copies), START_SIZE, 2, role == "main"))
-        projected = build.step("project", gaussians[-1], HeadOptions, refit=False, design=design)
-        fitted = build.step("fit_head", projected, FitOptions, design=design, scale=_scale(build))
+        projected = build.step("project", gaussians[-1], refit=False)
+        fitted = build.step("fit_head", projected, HeadOptions, scale=_scale(build))
         systems[role] = tune(build, fitted, f"{units}, encoder")
     best = best_combination(build, systems) if build.has_dev else Combination(systems)
     return finish(build, best._replace(systems=best.systems | {"aligner": gaussians[0]}))

@@ -68,11 +68,6 @@ class LdaOptions(PassOptions):
 
 @dataclass(frozen=True)
 class HeadOptions(PassOptions):
-    design: Literal["small", "large"]
-
-
-@dataclass(frozen=True)
-class FitOptions(HeadOptions):
     scale: float  # of the log posteriors
 
 

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit.acoustic.encoder.head import EncoderFrontEnd, Head, as_gaussians, with_one_gaussian
+from asrkit.acoustic.encoder.head import EncoderFrontEnd, as_gaussians, with_one_gaussian
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import chunks_of, map_chunks
-from asrkit.pipeline.stages.options import FitOptions
+from asrkit.pipeline.stages.options import HeadOptions
 from asrkit.pipeline.stages.train.model_outputs import check_skipped, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import TrainingData
-from asrkit.training.head import DESIGNS, UNALIGNED, best_pdfs, train_network
+from asrkit.training.head import UNALIGNED, best_pdfs, train_network
 from asrkit.training.pass_statistics import PassStatistics, add_statistics
 
-MOST_FRAMES = 1_000_000  # at most 770 MB; of a larger corpus, frames are taken at wider steps
+MOST_FRAMES = 1_000_000  # 320 MB; of a larger corpus, frames are taken at wider steps
 
 
-def run(call: Call[FitOptions]) -> str:
+def run(call: Call[HeadOptions]) -> str:
     data = TrainingData(call)
     first, front_end = data.acoustic_model, data.acoustic_model.front_end
     assert isinstance(front_end, EncoderFrontEnd)
@@ -38,14 +38,16 @@ def run(call: Call[FitOptions]) -> str:
         frames[rows], pdfs[rows] = own_frames, own_pdfs
         parts.append(part)
     stats = check_skipped(add_statistics(parts), call.settings.max_skipped)
-    *earlier, last, output = train_network(
-        frames[:used], pdfs[:used], first.models.state_count, DESIGNS[call.settings.design]
+    hidden, means = as_gaussians(
+        *train_network(frames[:used], pdfs[:used], first.models.state_count)
     )
-    last, means = as_gaussians(last, output)
-    head = Head(front_end.head.projection, *earlier, last)
     fitted = replace(
         first,
         models=with_one_gaussian(first.models, means, 1 / call.settings.scale),
-        front_end=replace(front_end, head=head, centres=first.models.means.astype(np.float32)),
+        front_end=replace(
+            front_end,
+            head=front_end.head._replace(hidden=hidden),
+            centres=first.models.means.astype(np.float32),
+        ),
     )
     return write_acoustic_model(call, fitted, stats)

@@ -5,23 +5,20 @@ from dataclasses import replace
 from asrkit.acoustic.encoder.head import EncoderFrontEnd, Head, with_one_gaussian
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import ChunkAccumulator
-from asrkit.pipeline.stages.options import HeadOptions
+from asrkit.pipeline.stages.options import PassOptions
 from asrkit.pipeline.stages.train.model_outputs import gather_pass, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import Aligned, TrainingData
-from asrkit.training.head import DESIGNS, best_pdfs, encoded_moments, estimate_projection
+from asrkit.training.head import best_pdfs, encoded_moments, estimate_projection
 from asrkit.training.pass_statistics import Sums
 
 # Twice the spread within a state, since two frames share each encoded one.
 VARIANCE = 2.0
 
 
-def run(call: Call[HeadOptions]) -> str:
+def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
     stats, gaussians = gather_pass(call, _chunk_accumulator(data)), data.acoustic_model
-    counts, sums, scatter = (stats.sums[name] for name in ("counts", "sums", "scatter"))
-    projection, means = estimate_projection(
-        counts, sums, scatter, DESIGNS[call.settings.design].projected
-    )
+    projection, means = estimate_projection(*(stats.sums[k] for k in ("counts", "sums", "scatter")))
     settings, rate = gaussians.front_end.settings, gaussians.front_end.rate
     projected = replace(
         gaussians.finished(),
@@ -31,7 +28,7 @@ def run(call: Call[HeadOptions]) -> str:
     return write_acoustic_model(call, projected, stats)
 
 
-def chunk_accumulator(call: Call[HeadOptions]) -> ChunkAccumulator:
+def chunk_accumulator(call: Call[PassOptions]) -> ChunkAccumulator:
     return _chunk_accumulator(TrainingData(call))
 
 
