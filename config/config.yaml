@@ -8,6 +8,10 @@
 # and the public corpora, as in `corpus: {path: my/folder, encoding: gbk}`.
 corpus: data/demo/manifest.csv
 
+# A finished model, to adapt to the corpus and to teach its new words. Leave out `recipe` with it.
+# See docs/adapting.md.
+# from: null
+
 # An HTK dictionary. With none, each word is its own unit, or is spelt in letters if most are rare.
 lexicon: data/demo/lexicon.txt
 # More pronunciations, such as corrected guesses. They win over the lexicon's.

@@ -9,7 +9,6 @@ import yaml
 from asrkit.bundled import DEFAULT_CONFIG, ROOT
 from asrkit.pipeline.config.reading import ConfigFile, validate
 from asrkit.pipeline.config.schema import config_schema
-from asrkit.pipeline.config.settings import Settings
 
 SCHEMA = (ROOT / "workflow" / "schemas" / "config.schema.yaml").read_text()
 _EXAMPLES_ONLY = {"lm"}
@@ -31,7 +30,7 @@ def test_the_comments_show_every_setting_with_its_default():
     text = DEFAULT_CONFIG.read_text("utf-8")
     lines = re.findall(r"^# ( *\w+:(?: [^ ]+| \[.*\])?)$", text, re.MULTILINE)
     shown, written = yaml.safe_load("\n".join(lines)), ConfigFile(DEFAULT_CONFIG).values
-    assert shown.keys() | written.keys() == Settings.model_fields.keys()
+    assert shown.keys() | written.keys() == validate(written).model_dump().keys()
     defaults = {key: value for key, value in shown.items() if key not in _EXAMPLES_ONLY}
     settings = validate(written)
     assert validate(written | defaults) == settings

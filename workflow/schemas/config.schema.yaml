@@ -73,6 +73,11 @@ properties:
           - type: 'null'
           default: null
       type: object
+  from:
+    anyOf:
+    - type: string
+    - type: 'null'
+    default: null
   lexicon:
     anyOf:
     - type: string

@@ -52,6 +52,11 @@ class _Train(click.Command):
     metavar="NAME|FOLDER",
     help="A pretrained encoder, for far fewer errors: whisper-tiny, whisper-base, whisper-small.",
 )
+@click.option(
+    "--from",
+    metavar="MODEL",
+    help="A finished model, to adapt to the speaker of CORPUS and to teach its new words.",
+)
 @click.option("--config", type=_FILE, help="Further settings, in YAML. Options here win.")
 @click.option("--results", metavar="DIR", help="Default: results.")
 @click.option("--cores", type=click.IntRange(1), metavar="N", help="Default: all.")

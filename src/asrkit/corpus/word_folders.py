@@ -47,7 +47,9 @@ def _key(path: Path) -> Path:
     return path.parent / path.stem
 
 
-def word_folders(root: Path, corpus: Corpus, speaker_folders: bool) -> Corpus | None:
+def word_folders(
+    root: Path, corpus: Corpus, speaker_folders: bool, least_words: int = 2
+) -> Corpus | None:
     """Give each take the name of its folder as its word, if the corpus is laid out so.
 
     The few takes that may have transcripts must agree. Folders such as `_noise_` are left out.
@@ -56,7 +58,7 @@ def word_folders(root: Path, corpus: Corpus, speaker_folders: bool) -> Corpus | 
     takes = [(u, own) for u, own in zip(corpus.utterances, folders, strict=True) if _is_used(own)]
     words = sorted({own[-1] for _, own in takes if own})
     if (
-        len(words) < 2
+        len(words) < least_words
         or any(map(_NO_WORD.fullmatch, words))
         or not all(own and (not u.source or [*u.words] == own[-1].split()) for u, own in takes)
         or any(u.speaker == own[-1] for u, own in takes)

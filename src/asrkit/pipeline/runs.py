@@ -11,6 +11,8 @@ from asrkit.pipeline.intake.importing import Import
 from asrkit.pipeline.intake.snapshot import Snapshot, Snapshots, file_places
 from asrkit.pipeline.jobs import JobGraph, Output
 from asrkit.pipeline.receipts.results_folder import ResultsFolder
+from asrkit.pipeline.recipes.adaptation import AdaptingBuilder, adaptation
+from asrkit.pipeline.recipes.builder import Builder
 from asrkit.pipeline.recipes.catalog import RECIPES
 from asrkit.pipeline.recipes.choosing import add_alignment
 from asrkit.pipeline.recipes.cutting import builder_for
@@ -45,8 +47,12 @@ class Run:
         wanted = trials(self.settings)
         for folder, snapshot in self.snapshots.items():
             settings = wanted[folder].settings.model_copy(update={"scatter": self.settings.scatter})
-            build = builder_for(graph, settings, snapshot, folder)
-            summary = RECIPES[settings.recipe](build)
+            build: Builder
+            if snapshot.base:
+                summary = adaptation(build := AdaptingBuilder(graph, settings, snapshot, folder))
+            else:
+                build = builder_for(graph, settings, snapshot, folder)
+                summary = RECIPES[settings.recipe](build)
             scored[folder] = Scored(summary, build.files)
             if folder == ".":
                 add_report(build, summary)

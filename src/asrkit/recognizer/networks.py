@@ -12,6 +12,7 @@ from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.formats.word_network import WordNetwork
 from asrkit.graph.automata import WordAutomaton
 from asrkit.graph.networks import word_choice
+from asrkit.recognizer.coverage import describe_unfamiliar, unfamiliar_words
 from asrkit.recognizer.decoder import DecodingNetwork, Weights
 from asrkit.recognizer.decoding_network import MOST_WORDS_IN_A_GRAPH
 from asrkit.recognizer.recognizer import Member, Recognizer
@@ -72,6 +73,11 @@ def with_decoding_network(
         ]
         message = f"the task lacks {_some(new)}; give a grammar or a language model to hear them"
         warnings = [Problem(message)] if new else []
+    if grammar:
+        task = recognizer.decoding_network.lexicon
+        added = {word: own for word, own in decoding_network.lexicon.items() if word not in task}
+        if unfamiliar := unfamiliar_words(recognizer.acoustic_model, added, task):
+            warnings.append(Problem(describe_unfamiliar(_some(unfamiliar)), grammar))
     start, free = starting_weights(decoding_network.network, None, None, bool(recognizer.encoder))
     # Tuned weights carry over to a network of the same kind alone.
     if free != starting_weights(recognizer.decoding_network.network, None, None)[1]:

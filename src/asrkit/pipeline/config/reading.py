@@ -195,7 +195,8 @@ def _fault(error: Mapping[str, Any]) -> Fault:
 def _without_unknown_keys(values: Any, kind: Any, keys: Keys, faults: list[Fault]) -> Any:
     if isinstance(kind, type) and issubclass(kind, BaseModel):
         fields: dict[str, tuple[Any, Any]] = {
-            name: (field.annotation, field.default) for name, field in kind.model_fields.items()
+            field.alias or name: (field.annotation, field.default)
+            for name, field in kind.model_fields.items()
         }
     elif dataclasses.is_dataclass(kind):
         fields = {field.name: (field.type, field.default) for field in dataclasses.fields(kind)}

@@ -88,7 +88,10 @@ class Auto(Section):
 
 
 class Settings(Section):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     corpus: CorpusSettings
+    from_model: Annotated[str | None, Field(alias="from")] = None
     lexicon: str | None = None
     extra_lexicon: str | None = None
     grammar: str | None = None
@@ -126,6 +129,16 @@ class Settings(Section):
             raise ValueError("give a grammar or a language model (lm, lm_text), not both")
         if self.lm_file and self.lm_text:
             raise ValueError("lm_text cannot be added to an ARPA file; leave out one of the two")
+        return self
+
+    @model_validator(mode="after")
+    def _model_decides(self) -> "Settings":
+        usual = {"recipe": "auto", "encoder": None, "marks": None, "sample_rate": None}
+        own = [name for name, value in usual.items() if getattr(self, name) != value]
+        if self.features != FeatureSettings(**RECIPE_DEFAULTS[self.recipe].get("features", {})):
+            own.append("features")
+        if self.from_model and own:
+            raise ValueError(f"the model in `from` keeps its design; leave out {', '.join(own)}")
         return self
 
     @model_validator(mode="after")

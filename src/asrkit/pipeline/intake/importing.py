@@ -35,7 +35,7 @@ from asrkit.pipeline.jobs import CONTENTS, log_path
 from asrkit.pipeline.receipts.receipt import Receipts, digest_of
 from asrkit.pipeline.receipts.results_folder import ResultsFolder
 from asrkit.pipeline.receipts.sources import code_digest
-from asrkit.pipeline.recipes.experiments import trials
+from asrkit.pipeline.recipes.experiments import Trial, trials
 from asrkit.pipeline.stages.call import logged
 
 _RECORDINGS = f"{STATE_FOLDER}/recordings.json"
@@ -59,6 +59,7 @@ class Import:
             names += [own.corpus.path, *own.corpus.mlfs, *own.corpus.lists.values(), own.lexicon]
             names += [own.grammar, own.extra_lexicon, own.lm_file, own.lm_text, own.tying.questions]
             names += map(str, encoder_files(own.encoder)) if own.encoder else ()
+            names += map(str, sorted(Path(own.from_model).glob("*.*"))) if own.from_model else ()
         return [*dict.fromkeys(filter(None, names))]
 
     @cached_property
@@ -149,10 +150,16 @@ class Import:
         for name in dict.fromkeys([*former, *self._trials]):
             trial = self._trials[name]
             if (terms := snapshot_terms(trial.settings) + str(trial.fold)) not in taken:
-                intake = take_in(trial, reader, self._results)
-                taken[terms], contents = take_snapshot(intake, trial.settings)
+                taken[terms], contents = self._take(trial, reader)
                 self._contents |= contents
             yield name, taken[terms]
+
+    def _take(self, trial: Trial, reader: Reader) -> tuple[Snapshot, dict[str, bytes]]:
+        if not trial.settings.from_model:
+            return take_snapshot(take_in(trial, reader, self._results), trial.settings)
+        from asrkit.pipeline.intake.base_model import adaptation_snapshot  # it needs numba
+
+        return adaptation_snapshot(trial, reader, self._results)
 
     def _saved(self) -> Snapshots:
         described = read_json(self._results / CONTENTS.path)

@@ -112,11 +112,7 @@ def _take_in(
                 return value
         return None
 
-    corpus = reader.corpus(settings.corpus)
-    reader.sources.update(u.source for u in corpus.utterances)
-    _refuse_results_in_corpus(corpus, results)
-    if fold:
-        corpus = corpus._replace(utterances=fold_splits(corpus.utterances, *fold))
+    corpus = read_corpus(settings, fold, reader, results)
     if settings.recipe == "isolated":
         corpus = corpus._replace(utterances=attach_segments(corpus.utterances))
     lexicon_path = Path(settings.lexicon) if settings.lexicon else corpus.lexicon
@@ -137,7 +133,7 @@ def _take_in(
     lm_text: list[str] = []
     if settings.lm_text:
         with noting(problems):
-            lm_text = _read_lm_text(Path(settings.lm_text), settings.corpus.encoding)
+            lm_text = read_lm_text(Path(settings.lm_text), settings.corpus.encoding)
     questions = attempt("questions", _read_questions, settings.tying.questions)
     encoder: list[str] = []
     if settings.encoder:
@@ -183,6 +179,17 @@ def _take_in(
     return intake
 
 
+def read_corpus(
+    settings: Settings, fold: tuple[int, int] | None, reader: Reader, results: Path
+) -> Corpus:
+    corpus = reader.corpus(settings.corpus)
+    reader.sources.update(u.source for u in corpus.utterances)
+    _refuse_results_in_corpus(corpus, results)
+    if fold:
+        corpus = corpus._replace(utterances=fold_splits(corpus.utterances, *fold))
+    return corpus
+
+
 def _wants_letters(settings: Settings) -> bool | None:
     """None leaves it to the corpus."""
     units = settings.auto.units if settings.recipe == "auto" else None
@@ -220,7 +227,7 @@ def _read_lm_words(path: Path) -> tuple[str, ...]:
     return read_arpa(path).vocabulary
 
 
-def _read_lm_text(path: Path, encoding: str) -> list[str]:
+def read_lm_text(path: Path, encoding: str) -> list[str]:
     try:
         return read_unpacked(path, LM_TEXT_LIMIT).decode(encoding).splitlines()
     except UnicodeError:

@@ -15,7 +15,7 @@ import hashlib
 import json
 import marshal
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -62,6 +62,7 @@ class Snapshot:
     common_word_share: float  # of the training words, those that have ten examples or more
     encoder: list[str]  # as in `Intake`
     is_for_alignment: bool  # no recogniser seems to be wanted
+    base: dict[str, Any] = field(default_factory=dict)  # what is known of the model in `from`
 
 
 Snapshots = dict[str, Snapshot]  # by the folder of each trial, in the order of planning

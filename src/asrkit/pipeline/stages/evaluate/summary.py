@@ -19,7 +19,8 @@ def run(call: Call[SummaryOptions]) -> str:
 
     passes, model = read("passes"), call.input("model").with_name("final")
     test, dev = (next(map(_brief, read(name)), None) for name in ("test", "dev"))
-    (doubts,) = read("doubts")
+    (doubts,) = read("doubts") or [{}]
+    settings = call.settings.settings
     skipped: dict[str, dict[str, Any]] = {}
     for record in passes:
         for name, reason in record.get("skipped", {}).items():
@@ -28,7 +29,7 @@ def run(call: Call[SummaryOptions]) -> str:
             )
     summary = {
         "asrkit": __version__,
-        "recipe": call.settings.settings["recipe"],
+        "recipe": "adaptation" if settings["from"] else settings["recipe"],
         "test": test,
         "dev": dev,
         "model": read_json(model / "model.json"),
@@ -50,7 +51,8 @@ def run(call: Call[SummaryOptions]) -> str:
     )
     line += f"; {len(skipped)} training utterances were skipped in some pass" if skipped else ""
     line += f"; {len(doubts)} transcripts look wrong, see summary.json" if doubts else ""
-    if dev and dev["word_error_rate"] >= MANY_ERRORS and not summary["settings"]["encoder"]:
+    could_encode = not (settings["encoder"] or settings["from"])
+    if dev and dev["word_error_rate"] >= MANY_ERRORS and could_encode:
         line += "; a pretrained encoder often halves the errors: add --encoder whisper-tiny"
         line += "" if summary["recipe"] == "auto" else " --recipe auto"
     return line
