@@ -7,88 +7,20 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from corpus_factory import noise_wav
 from PIL import Image
+from report_pages import PASS, SETTINGS, Page, report_on
 
 from asrkit.bundled import SNAKEFILE
 from asrkit.formats.audio import Audio
 from asrkit.formats.files import read_json, write_json
-from asrkit.formats.htk.labels import Label
-from asrkit.formats.htk.mlf import write_mlf
-from asrkit.pipeline.jobs import OUTPUTS
-from asrkit.pipeline.stages.call import Call
-from asrkit.pipeline.stages.evaluate import score
-from asrkit.pipeline.stages.options import ReportOptions
-from asrkit.report import stage
 from asrkit.report.axes import linear_axis, logarithmic_axis
 from asrkit.report.charts import likelihood_chart
 from asrkit.report.mistakes import MOST_WORDS, confusion_matrix
 from asrkit.report.run_facts import stage_times
 from asrkit.report.spectrogram import spectrogram_uri
-
-PASS = {"stage": "reestimate", "states": 6, "gaussians": 12, "utterances_skipped": 0}
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.source, self.tags, self.addresses, self.texts = path.read_text("utf-8"), set(), [], []
-        self.feed(self.source)
-        self.text = " ".join(" ".join(self.texts).split())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.addresses += [value for name, value in attrs if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-
-def report_on(folder, rows, split="test", seconds=1.0, **facts):
-    """A row is id, speaker, said and heard. Heard words last 0.2 s each."""
-    references = {name: (said.split(), speaker) for name, speaker, said, _ in rows}
-    heard = {
-        name: [(word, k / 5, (k + 1) / 5, -60.0, 1.0) for k, word in enumerate(words.split())]
-        for name, _, _, words in rows
-    }
-    audio = str(noise_wav(folder / "audio.wav", seconds=seconds))
-    lists = [("", name, audio, None, None, "") for name in references]
-    inputs = {}
-    for name, content in ("references", references), ("recognised", heard), ("audio", lists):
-        inputs[name] = [folder / f"{name}.json"]
-        write_json(inputs[name][0], content, compact=True)
-    scored = {name: folder / "test" / file for name, file in OUTPUTS["score"].items()}
-    score.run(Call("score", "test", inputs, scored, {}, 1))
-    scores = read_json(scored["scores"]) | PASS | {"model": "hmm1", "title": "connected"}
-    summary = {
-        "asrkit": "1.0",
-        "recipe": "connected",
-        "test": scores if split == "test" else None,
-        "dev": scores if split == "dev" else None,
-        "tried": [scores] if split == "dev" else [],
-        "decisions": [],
-        "passes": [PASS | {"model": "hmm1", "log_likelihood": -60.0}],
-        "utterances_skipped": len(facts.get("skipped", ())),
-        "skipped": {},
-        "doubtful_transcripts": {},
-        "settings": {"corpus": {"path": "corpus.csv"}},
-    }
-    write_json(folder / "summary.json", summary | facts)
-    inputs |= {"summary": [folder / "summary.json"], "scores": [scored["scores"]]}
-    if split == "dev":
-        inputs["hypotheses"] = [folder / "hmm11/dev.mlf", folder / "hmm1/dev.mlf"]
-        labels = {
-            f"*/{name}.rec": [Label(w[0], round(w[1] * 1e7), round(w[2] * 1e7)) for w in words]
-            for name, words in heard.items()
-        }
-        write_mlf(folder / "hmm1/dev.mlf", labels.items())
-    outputs = {"report": folder / "report.html"}
-    stage.run(Call("report", ".", inputs, outputs, ReportOptions([], {}, ""), 1))
-    return Page(outputs["report"])
 
 
 @pytest.mark.parametrize("split", ["test", "dev"])
@@ -131,7 +63,7 @@ def test_markup_stays_text_and_nothing_is_loaded(tmp_path, split):
         split,
         skipped={"<sub>": {"reason": "<sup> is too long", "passes": ["hmm1"]}},
         doubtful_transcripts={"<var>": "<ins> sounds like silence"},
-        settings={"corpus": {"path": "<kbd>"}},
+        settings=SETTINGS | {"corpus": {"path": "<kbd>"}},
     )
     for tag in "u", "em", "s", "q", "sub", "sup", "var", "ins", "kbd":
         assert tag not in page.tags
@@ -172,8 +104,8 @@ def test_a_long_utterance_is_shown_around_its_first_error(tmp_path):
     page = report_on(tmp_path, [("a", None, " ".join(said), " ".join(heard))], seconds=60)
     assert "… w195 w195" in page.text
     assert "w254 w254 …" in page.text
-    # The error starts at 40 s, which is 1.5 s into the 8 s that are shown.
-    assert 'class="span substituted" style="left:18.75%;width:2.5%"' in page.source
+    # The error starts at 40 s, which is 1.5 s into the 3.4 s of such quick speech that are shown.
+    assert 'class="span substituted" style="left:44.32%;width:5.91%' in page.source
 
 
 def test_a_small_matrix_holds_every_count():
@@ -267,3 +199,10 @@ def test_in_the_workflow(tmp_path):
     shown = (tmp_path / "snakemake.html").read_text("utf-8")
     for caption in "The run on one page", "why the winner won", "Word and sentence errors":
         assert caption in shown
+
+
+def test_old_figures_are_not_packed(finished):
+    (finished.corpus / "grammar.txt").write_text("( 一 | 二 )", "utf-8")
+    for run in finished.snakemake, lambda *words, **more: finished.train("--", *words, **more):
+        assert "out of date, so no report was packed" in run("--report", "a.html", status=1).output
+    assert not (finished.folder / "a.html").exists()

@@ -1,3 +1,6 @@
+from asrkit.pipeline.packing import current_category
+
+
 report: "../report/workflow.rst"
 
 
@@ -13,17 +16,21 @@ rule report:
         hypotheses=REPORT.input("hypotheses"),
         references=REPORT.input("references"),
         audio=REPORT.input("audio"),
+        recordings=REPORT.input("recordings"),
+        pieces=REPORT.input("pieces"),
+        language_models=REPORT.input("language_models"),
+        guesses=REPORT.input("guesses"),
+        comparison=REPORT.input("comparison"),
+        runs=REPORT.input("runs"),
     output:
         report=report(
             results("report.html"),
             "../report/report.rst",
-            category="Results",
+            category=lambda wildcards: current_category(plan),
             labels={"result": "report"},
         ),
     log:
         results("logs/report.json"),
-    group:
-        plan.group("results")
     localrule: True
     params:
         terms=REPORT.terms,

@@ -28,7 +28,7 @@ class Speaker(NamedTuple):
     name: str
     errors: int
     words: int
-    rate: float
+    rate: float | None  # there is none without reference words
 
 
 class Speakers(NamedTuple):
@@ -70,7 +70,8 @@ def speaker_errors(evaluation: Evaluation) -> Speakers:
             errors[speaker] += wrong
             words[speaker] += said
     speakers = [
-        Speaker(name, errors[name], n, percent(errors[name], n)) for name, n in words.items()
+        Speaker(name, errors[name], n, percent(errors[name], n) if n else None)
+        for name, n in words.items()
     ]
-    speakers.sort(key=lambda each: (-each.rate, each.name))
+    speakers.sort(key=lambda each: (-(each.rate or 0), -each.errors, each.name))
     return Speakers(speakers[:MOST_SPEAKERS], len(speakers))

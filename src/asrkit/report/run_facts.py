@@ -1,4 +1,4 @@
-"""What a run skipped, how long it took, and how it was set."""
+"""What a run skipped, doubted and guessed, how long it took, and how it was set."""
 
 import json
 import re
@@ -9,16 +9,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from asrkit.formats.files import read_json
+from asrkit.pipeline.stages.audio_lists import read_audio_rows
 
-MOST_SKIPPED = 50
+MOST_LISTED = 50  # of the skipped utterances, and of the doubtful ones
+MOST_GUESSES = 10
 MOST_CHARACTERS = 300  # of a setting
 _MODEL_FOLDER = re.compile(r"logs/(?:parts/)?((?:\w+/)?hmm\d+)")
 
 
-class Skipped(NamedTuple):
+class Listed(NamedTuple):
     name: str
+    place: str  # its audio file, and its times if it is a part of that
     reason: str
-    passes: list[str]
+    passes: list[str]  # that left it out
+
+
+class Guesses(NamedTuple):
+    first: list[list[str]]  # a word and its phones
+    total: int
 
 
 class StageTime(NamedTuple):
@@ -27,9 +35,30 @@ class StageTime(NamedTuple):
     seconds: float
 
 
-def skipped_utterances(skipped: Mapping[str, Any]) -> list[Skipped]:
-    first = islice(skipped.items(), MOST_SKIPPED)
-    return [Skipped(name, each["reason"], each["passes"]) for name, each in first]
+def listed_utterances(
+    summary: Mapping[str, Any], *audio_lists: Sequence[Path]
+) -> tuple[list[Listed], list[Listed]]:
+    """List the first skipped utterances, and the first whose transcripts look wrong."""
+    skipped, doubts = summary["skipped"], summary["doubtful_transcripts"]
+    places = {
+        name: f"{path}, {start or 0:.2f} to {end:.2f} s" if end else path
+        for lists in (audio_lists if skipped or doubts else ())
+        for _, name, path, start, end, *_ in read_audio_rows(lists)
+        if name in skipped or name in doubts
+    }
+
+    def listed(reasons: Mapping[str, str]) -> list[Listed]:
+        return [
+            Listed(name, places.get(name, ""), why, skipped.get(name, {}).get("passes", []))
+            for name, why in islice(reasons.items(), MOST_LISTED)
+        ]
+
+    return listed({name: each["reason"] for name, each in skipped.items()}), listed(doubts)
+
+
+def read_guesses(path: Path) -> Guesses:
+    lines = path.read_text("utf-8").splitlines()
+    return Guesses([line.split(maxsplit=1) for line in lines[:MOST_GUESSES]], len(lines))
 
 
 def stage_times(results: Path, logs: Sequence[str], summary: Mapping[str, Any]) -> list[StageTime]:

@@ -1,5 +1,6 @@
 """The rule `report`: one page that needs no other file, no script and no network."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.options import ReportOptions
 from asrkit.report.charts import likelihood_chart, size_chart
 from asrkit.report.evaluation import read_evaluation
+from asrkit.report.experiment import other_runs
 from asrkit.report.mistakes import commonest_errors, confusion_matrix, speaker_errors
-from asrkit.report.run_facts import setting_groups, skipped_utterances, stage_times
+from asrkit.report.run_facts import listed_utterances, read_guesses, setting_groups, stage_times
 from asrkit.report.utterances import worst_utterances
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -33,11 +35,18 @@ _PAGE = _ENVIRONMENT.get_template("page.html")
 
 def run(call: Call[ReportOptions]) -> str:
     summary, page = read_json(call.input("summary")), call.outputs["report"]
+    given = defaultdict(list, call.inputs)
+    skipped, doubtful = listed_utterances(summary, given["recordings"], given["pieces"])
     parts: dict[str, Any] = {
         "summary": summary,
         "likelihood": likelihood_chart(summary["passes"], call.settings.parents),
         "sizes": size_chart(summary["tried"], summary["dev"]),
-        "skipped": skipped_utterances(summary["skipped"]),
+        "skipped": skipped,
+        "doubtful": doubtful,
+        "guesses": next(map(read_guesses, given["guesses"]), None),
+        "language_models": [*map(read_json, given["language_models"])],
+        "comparison": next(map(read_json, given["comparison"]), None),
+        "runs": other_runs(given["runs"], page.parent, summary),
         "times": stage_times(page.parent, call.settings.logs, summary),
         "settings": setting_groups(summary["settings"]),
         "split": None,

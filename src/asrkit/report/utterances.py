@@ -11,12 +11,14 @@ from asrkit.recognizer.results import Word
 from asrkit.report.axes import Axis, round_ticks
 from asrkit.report.evaluation import Evaluation
 from asrkit.report.spectrogram import highest_frequency, spectrogram_uri
+from asrkit.report.word_labels import WordLabel, place_labels, text_width
 from asrkit.scoring.alignment import align_words
 
 MOST_UTTERANCES = 20
 MOST_PICTURES = 4
 MOST_COLUMNS = 60
 MOST_SECONDS = 8.0
+_LINES_OF_WORDS = 2  # quick speech gets fewer seconds, so that its words fill about so many
 # Of a long utterance, this much is shown before its first error.
 _COLUMNS_BEFORE, _SECONDS_BEFORE = 5, 1.5
 
@@ -38,7 +40,8 @@ class Picture(NamedTuple):
     uri: str
     kilohertz: float
     time: Axis
-    words: list[tuple[Column, float, float]]  # with the places of its start and end
+    words: list[tuple[Column, WordLabel]]
+    lines: int  # of words
 
 
 class Shown(NamedTuple):
@@ -96,15 +99,20 @@ def _picture(stretch: _Stretch, columns: list[Column], first_error: int) -> Pict
     whole = info.samples / info.rate
     length = min(stretch.end or whole, whole) - offset
     reached = max((c.heard.start for c in columns[: first_error + 1] if c.heard), default=0.0)
-    start = max(0.0, min(reached - _SECONDS_BEFORE, length - MOST_SECONDS))
-    end = min(start + MOST_SECONDS, length)
+    heard = [(column, word) for column in columns if (word := column.heard)]
+    lines = sum(text_width(word.text) for _, word in heard) / 100
+    seconds = min(MOST_SECONDS, length / max(1, lines / _LINES_OF_WORDS))
+    start = max(0.0, min(reached - min(_SECONDS_BEFORE, seconds / 2), length - seconds))
+    end = min(start + seconds, length)
     if end <= start:
         return None
     time = Axis(start, end, round_ticks(start, end))
-    words = [
-        (column, time.place(max(word.start, start)), time.place(min(word.end, end)))
-        for column in columns
-        if (word := column.heard) and word.end > start and word.start < end
-    ]
+    shown = [(column, word) for column, word in heard if word.end > start and word.start < end]
+    labels = place_labels(
+        (word.text, time.place(max(word.start, start)), time.place(min(word.end, end)))
+        for _, word in shown
+    )
     uri = spectrogram_uri(read_audio(path, offset + start, offset + end))
-    return Picture(uri, highest_frequency(info.rate) / 1000, time, words)
+    words = [(column, label) for (column, _), label in zip(shown, labels, strict=True)]
+    kilohertz = highest_frequency(info.rate) / 1000
+    return Picture(uri, kilohertz, time, words, len({label.line for label in labels}))

@@ -12,8 +12,20 @@ _TEMPLATES = Path(asrkit.__file__).parent / "report" / "templates"
 
 
 def add_report(build: Builder, summary: Job) -> Job:
-    """It shows the errors on the test set, or on dev if there is none."""
-    inputs: dict[str, Source] = {"summary": summary.output("summary")}
+    """It shows the errors on the test set, or on dev if there is none.
+
+    It is planned after the other runs of an experiment, since it shows them too.
+    """
+    jobs = build.graph.jobs.values()
+    inputs: dict[str, Source] = {
+        "summary": summary.output("summary"),
+        "language_models": Lineage(summary.inputs["model"], ("language_model",), "record"),
+        "guesses": build.files.get("guesses.txt", []),
+        "recordings": _audio(build.whole, "train", "dev"),
+        "pieces": [] if build.whole is build else _audio(build, "train"),
+        "comparison": [job.output("json") for job in jobs if job.stage == "compare"],
+        "runs": [j.output("summary") for j in jobs if j.stage == "summary" and j is not summary],
+    }
     if isinstance(scores := summary.inputs.get("test"), Output):
         inputs |= {"scores": scores, **build.graph.jobs[scores.key].inputs}
         inputs["audio"] = _audio(build, "test")
@@ -21,7 +33,6 @@ def add_report(build: Builder, summary: Job) -> Job:
         inputs["references"] = build.files["dev.json"]
         inputs["hypotheses"] = Lineage(summary.inputs["dev"], ("tune",), "hypotheses")
         inputs["audio"] = _audio(build, "train" if build.snapshot.folds else "dev")
-    jobs = build.graph.jobs.values()
     settings = ReportOptions(
         logs=[log_path(job.key) for job in jobs],
         parents={
@@ -34,8 +45,8 @@ def add_report(build: Builder, summary: Job) -> Job:
     return build.add("report", "", inputs, settings)
 
 
-def _audio(build: Builder, split: str) -> Source:
-    return [archive.inputs["audio"] for archive in build.archives(split)]
+def _audio(build: Builder, *splits: str) -> Source:
+    return [archive.inputs["audio"] for split in splits for archive in build.archives(split)]
 
 
 def _templates_digest() -> str:

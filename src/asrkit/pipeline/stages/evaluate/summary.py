@@ -49,8 +49,8 @@ def run(call: Call[SummaryOptions]) -> str:
     line = (
         f"test: {as_line(test)}" if test else f"dev: {as_line(dev)}" if dev else "nothing to score"
     )
-    line += f"; {len(skipped)} training utterances were skipped in some pass" if skipped else ""
-    line += f"; {len(doubts)} transcripts look wrong, see summary.json" if doubts else ""
+    line += f"; training utterances skipped in some pass: {len(skipped):,}" if skipped else ""
+    line += f"; transcripts that look wrong: {len(doubts):,}, see summary.json" if doubts else ""
     could_encode = not (settings["encoder"] or settings["from"])
     if dev and dev["word_error_rate"] >= MANY_ERRORS and could_encode:
         line += "; a pretrained encoder often halves the errors: add --encoder whisper-tiny"
