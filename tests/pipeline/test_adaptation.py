@@ -77,6 +77,7 @@ def test_two_systems_of_format_1_adapt_to_a_speaker(tmp_path):
         samples, rate = soundfile.read(row.audio)
         soundfile.write(audio := tmp_path / f"{number}.wav", samples, round(rate * 1.3))  # a child
         rows.append(row._replace(audio=str(audio), split="train" if number < 6 else "dev"))
+    rows[0] = rows[0]._replace(words=(*rows[0].words, "[breath]"))
     write_manifest(tmp_path / "m.csv", rows)
     adapt(tmp_path, "m.csv", old)
     summary = json.loads((tmp_path / "results" / "summary.json").read_text("utf-8"))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from asrkit.acoustic.garbage import with_garbage
 from asrkit.corpus.roles import GARBAGE
 from asrkit.corpus.utterances import TRAINING_SPLITS, Corpus, name_some
 from asrkit.errors import Problem
@@ -45,7 +46,8 @@ class NewWords:
     def __init__(
         self, recognizer: Recognizer, folder: Path, corpus: Corpus, settings: Settings
     ) -> None:
-        self._model, self._old = recognizer.acoustic_model, recognizer.decoding_network
+        self._stored, self._old = recognizer.acoustic_model, recognizer.decoding_network
+        self._model = with_garbage(self._stored)  # which stands for the notes in transcripts
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self.sources: dict[str, bytes] = {}  # of the task
@@ -165,7 +167,7 @@ class NewWords:
             return "bigram", spoken_words(self._sayable(chain(old, trained, *self.lm_text)))
         kind = "grammar" if settings.grammar else _list_kind(self._old.network)
         words = listed or [*old, *(trained if kind else ())]
-        faults = self._vocabulary.faults(self._model, [w for w in words if w not in self.own])
+        faults = self._vocabulary.faults(self._stored, [w for w in words if w not in self.own])
         self.problems += [
             Problem(f"the word {word} {why}", settings.grammar) for word, why in faults.items()
         ]
