@@ -23,14 +23,26 @@ ROUNDS = 4
 OWN_WEIGHT, SHIFT = 0.2, 0.5
 BORROWED = 1.5  # times the Gaussians of an old state; with more it would take other words too
 _SCORE_SCALE, _LEAST_WEIGHT, _MOST_FRAMES = 0.3, 1e-4, 500
+Spans = dict[str, list[tuple[int, int]]]
 
 
 def with_new_words(acoustic_model: AcousticModel, takes: Takes, words: set[str]) -> AcousticModel:
-    """Garbage finds the words in the takes; their states start out evenly spread over them."""
+    """Garbage finds the words in the takes. It cannot part neighbours, which need two tries."""
+    has_neighbours = any(
+        words.issuperset(pair) for said in takes.transcripts for pair in pairwise(said)
+    )
+    taught = acoustic_model
+    for _ in range(1 + has_neighbours):
+        taught = _from_spans(acoustic_model, takes, _spans(taught, takes, words))
+    return taught
+
+
+def _from_spans(acoustic_model: AcousticModel, takes: Takes, found: Spans) -> AcousticModel:
+    """The states of each word start out evenly spread over its examples."""
     old = acoustic_model.models
     pdfs, states = np.full(len(takes.frames.values), UNALIGNED), {}
     first = old.state_count
-    for word, spans in sorted(_spans(acoustic_model, takes, words).items()):
+    for word, spans in sorted(found.items()):
         lengths = [end - start for start, end in spans]
         count = int(np.clip(np.median(lengths) / FRAMES_PER_STATE, FEWEST_STATES, MOST_STATES))
         count = min(count, max(lengths))
@@ -52,9 +64,7 @@ def with_new_words(acoustic_model: AcousticModel, takes: Takes, words: set[str])
     return taught
 
 
-def _spans(
-    acoustic_model: AcousticModel, takes: Takes, words: set[str]
-) -> dict[str, list[tuple[int, int]]]:
+def _spans(acoustic_model: AcousticModel, takes: Takes, words: set[str]) -> Spans:
     """The frames of each example of each word."""
     spans = defaultdict(list)
     paths = Alignment(acoustic_model, takes).words()
