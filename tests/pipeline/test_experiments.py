@@ -28,7 +28,7 @@ def test_variants_share_jobs_and_adding_one_reruns_nothing_else(finished):
     before = contents(finished.results)
     finished.configure(variants={"small": SMALL, "y": LONG})
     ran = finished.train()
-    assert {job for job in ran.jobs if not job.startswith("variants/")} == {"compare"}
+    assert {job for job in ran.jobs if not job.startswith("variants/")} == {"compare", "report"}
     assert {job for job in ran.jobs if job.startswith("variants/small/")} == {
         f"variants/small/{job}"
         for job in (
@@ -58,12 +58,13 @@ def test_variants_share_jobs_and_adding_one_reruns_nothing_else(finished):
     # It comes first in the config, and has all its training in common with y.
     finished.configure(variants={"small": SMALL, "y": LONG, "a": LONG | {"decoding": {"beam": 90}}})
     ran = finished.snakemake()
-    assert {job for job in ran.jobs if not job.startswith("variants/a/")} == {"compare"}
+    assert {job for job in ran.jobs if not job.startswith("variants/a/")} == {"compare", "report"}
     assert "reestimate" not in ran.stages()
 
     alone = models(finished.results / "variants/y")
+    assert "<td>variants/y<td>" in (finished.results / "report.html").read_text("utf-8")
     finished.configure()
-    assert not finished.train().jobs
+    assert finished.train().jobs == {"report"}
     assert differences(before, contents(finished.results)) == []
     finished.configure(**LONG)
     finished.train()

@@ -55,10 +55,11 @@ class Run:
                 summary = RECIPES[settings.recipe](build)
             scored[folder] = Scored(summary, build.files)
             if folder == ".":
-                add_report(build, summary)
+                base = build, summary
                 add_alignment(build, summary.inputs["model"])
         if len(scored) > 1:
             add_comparison(graph, self.settings, scored)
+        add_report(*base)
         return graph
 
     def freeze(self) -> None:
