@@ -2,7 +2,7 @@
 
 import importlib
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 TYPE_CHECKING = False  # type checkers take this for true; importing `typing` would cost time
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from asrkit.recognizer.decoding_network import load_decoding_network, save_decod
 from asrkit.recognizer.recognizer import Member, Recognizer
 from asrkit.search.hypothesis import Weights
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION = "model.json"
 LEXICON = "lexicon.txt"  # all the words that can be looked up; absent if training had no lexicon
 _ENCODER, _ALIGNER = "encoder.npz", "aligner.npz"
