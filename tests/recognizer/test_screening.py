@@ -4,6 +4,7 @@ from trained_models import demo_rows
 
 import asrkit
 from asrkit.recognizer.audit.screening import Screen
+from asrkit.recognizer.audit.suspects import MARGIN, Stretch
 from asrkit.recognizer.engine import as_batch
 
 
@@ -28,3 +29,10 @@ def test_wrong_transcripts_stand_out_and_most_right_ones_do_not(phone_model):
     assert all(standing_out(replaced))
     assert all(standing_out(lambda words: words[1:]))
     assert all(standing_out(list, screen=Screen(recognizer.acoustic_model.models, longest_unit=2)))
+
+
+def test_a_slurred_word_is_doubted_in_a_short_transcript_but_not_among_many():
+    slurred, wrong = (Stretch(0, 16, ["where"], ["were"], lead) for lead in (110.0, 250.0))
+    assert MARGIN.is_exceeded(slurred, words=4)
+    assert not MARGIN.is_exceeded(slurred, words=35)
+    assert MARGIN.is_exceeded(wrong, words=35)

@@ -25,7 +25,7 @@ from asrkit.search.posteriors import compute_posteriors
 from asrkit.training.unlearning import leaving_out, merged_mixtures
 
 SCREENING_BEAM = 30.0  # wrong words lose by far more than a narrow search misses
-MARGIN = Margin(110.0, 0.75)
+MARGIN = Margin(110.0, 0.75, 45.0)
 # Where none of the written words is heard. A take of one word cannot show a wide lead.
 UNCONFIRMED_MARGIN = Margin(100.0, 0.0)
 MOST_FOLDS = 8

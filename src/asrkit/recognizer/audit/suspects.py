@@ -6,6 +6,7 @@ path does so far better, or a word lasts far longer than its phones could, the t
 doubt. Scores are compared, never judged alone, so one utterance needs no others beside it.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -47,12 +48,17 @@ class Margin(NamedTuple):
 
     fixed: float
     per_frame: float
+    # The more words there are, the worse the most slurred of the right ones fits.
+    least_per_doubling: float = 0.0
 
-    def is_exceeded(self, stretch: Stretch) -> bool:
-        return stretch.lead > self.fixed + self.per_frame * (stretch.end - stretch.start)
+    def is_exceeded(self, stretch: Stretch, words: int) -> bool:
+        """`words` counts those of the whole transcript."""
+        least = self.least_per_doubling * math.log2(max(words, 1))
+        own = self.fixed + self.per_frame * (stretch.end - stretch.start)
+        return stretch.lead > max(own, least)
 
 
-MARGIN = Margin(60.0, 1.0)
+MARGIN = Margin(60.0, 1.0, 30.0)
 
 
 class TranscriptChecker:
@@ -107,10 +113,11 @@ class TranscriptChecker:
         """Says why the transcript behind the forced path looks wrong, if it does."""
         if not forced:
             return "its words do not fit its audio"
+        words = len(forced.printed)
         places = [
             (each.start, each.end, f"{_quoted(each.written)} sounds like {_quoted(each.heard)}")
             for each in disputed(forced, free)
-            if margin.is_exceeded(each)
+            if margin.is_exceeded(each, words)
         ]
         places += [
             (word.start, word.end, f"{_quoted([word.output])} lasts too long")
