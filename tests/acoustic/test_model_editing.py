@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from model_factories import assert_same_models, mixture, transitions
 
-from asrkit.acoustic.context_tying import add_contexts, tie_by_trees
+from asrkit.acoustic.context_lookup import ContextLookup
+from asrkit.acoustic.context_tying import tie_by_trees
 from asrkit.acoustic.gmm.clustering import weighted_moments
 from asrkit.acoustic.gmm.mixtures import drop_components, split_mixtures
 from asrkit.acoustic.prototypes import left_to_right, prototype_set
@@ -163,11 +164,13 @@ def test_unseen_contexts_after_splitting_and_saving(tied, tmp_path):
     write_trees(tmp_path / "trees", trees)
     models = read_models([tmp_path / "hmmdefs"])
     wanted = ["b-a+a", "z-b+z", "a-sil+b"]
-    more = add_contexts(models, read_trees(tmp_path / "trees"), wanted)
+    more = ContextLookup(models, read_trees(tmp_path / "trees")).with_contexts(wanted)
     assert more.names["b-a+a"] == more.names["b-a^I+z"]
     assert more.names["a-sil+b"] == more.names["sil"]
     np.testing.assert_allclose(mixture(more, "z-b+z", 1)[:, 1], [3.2, 2.8])
     np.testing.assert_allclose(transitions(more, "z-b+z"), left_to_right(2))
-    assert_same_models(add_contexts(more, trees, wanted), more)
+    assert_same_models(ContextLookup(more, trees).with_contexts(wanted), more)
+    few = ContextLookup(models, trees).only(wanted)
+    assert {name: few.hmm(name)[1:] for name in few.names} == {n: more.hmm(n)[1:] for n in wanted}
     with pytest.raises(InputError, match="phones q, r"):
-        add_contexts(models, trees, ["a-q", "r+a"])
+        ContextLookup(models, trees).with_contexts(["a-q", "r+a"])

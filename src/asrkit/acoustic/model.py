@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from asrkit.acoustic.consistency import expansion_is_sound, front_end_fits, trees_fit
-from asrkit.acoustic.context_tying import add_contexts
+from asrkit.acoustic.context_lookup import ContextLookup
 from asrkit.acoustic.encoder.head import EncoderFrontEnd, Head
 from asrkit.acoustic.questions import base_phone
 from asrkit.acoustic.word_expansion import WordExpansion
@@ -44,9 +44,19 @@ class AcousticModel:
 
     def covering(self, units: Sequence[str]) -> ModelSet:
         """The models, with one for each of these contexts. States keep their numbers."""
-        if self.trees is None or all(unit in self.models.names for unit in units):
-            return self.models
-        return add_contexts(self.models, self.trees, units)
+        return self._lookup.with_contexts(units) if self._lacks(units) else self.models
+
+    def models_for(self, units: Sequence[str]) -> ModelSet:
+        """As `covering`, but quicker, since the models of other contexts may be left out."""
+        return self._lookup.only(units) if self._lacks(units) else self.models
+
+    def _lacks(self, units: Sequence[str]) -> bool:
+        return self.trees is not None and not all(map(self.models.names.__contains__, units))
+
+    @cached_property
+    def _lookup(self) -> ContextLookup:
+        assert self.trees is not None
+        return ContextLookup(self.models, self.trees)
 
     def finished(self) -> "AcousticModel":
         return replace(self, counts=None, examples=None, speaker_transforms={})

@@ -136,15 +136,18 @@ def _merged(moments: np.ndarray, limits: Limits) -> np.ndarray:
 def find_leaves(
     tree: Tree, answers: np.ndarray, columns: dict[str, int]
 ) -> list[tuple[str, np.ndarray]]:
-    """Each leaf, with the rows of `answers` that reach it. `columns` is by question name."""
+    """Each leaf that rows of `answers` reach, with those rows. `columns` is by question name."""
     everyone = np.arange(len(answers))
     if isinstance(tree, str):
         return [(tree, everyone)]
     reached, leaves = {0: everyone}, []
     for index, node in enumerate(tree):
-        rows = reached.pop(index)
+        if (rows := reached.pop(index, None)) is None:
+            continue
         yes = answers[rows, columns[node.question]]
         for branch, chosen in ((node.no, rows[~yes]), (node.yes, rows[yes])):
+            if not len(chosen):
+                continue
             if isinstance(branch, str):
                 leaves.append((branch, chosen))
             else:

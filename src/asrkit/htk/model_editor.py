@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from asrkit.acoustic import tying
-from asrkit.acoustic.context_tying import add_leaves, parts_by_trees
+from asrkit.acoustic.context_lookup import ContextLookup
+from asrkit.acoustic.context_tying import add_leaves
 from asrkit.acoustic.gmm import mixtures
 from asrkit.acoustic.gmm.clustering import LEAST_VARIANCE, weighted_moments
 from asrkit.acoustic.parts import parts_at, put_parts
@@ -212,7 +213,7 @@ class Editor:
         if bare := sorted(phones - rooted):
             raise InputError(f"there are no trees for {', '.join(bare)}; use TB or LT first")
         taken = {hmm.name for hmm in models.hmms}
-        new = parts_by_trees(models, self.trees, wanted)
+        new = ContextLookup(models, self.trees).parts(wanted)
         if clashes := sorted(taken & new.keys()):
             raise InputError(f"add these physical models to the model list: {', '.join(clashes)}")
         names = models.names | {name: i for i, name in enumerate(new, len(models.hmms))}

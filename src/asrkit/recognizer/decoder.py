@@ -55,7 +55,7 @@ class Decoder:
         )
         self.accumulator = Accumulator(acoustic_model.models)
         self.gaussians = self.accumulator.gaussians
-        self._searcher: Searcher = self.accumulator  # it gains models for new contexts
+        self._searcher: Searcher = self.accumulator  # it gains models for the network's contexts
         self._graphs: dict[Weights, StateGraph] = {}
         self._lock, self._own = threading.RLock(), threading.local()
 
@@ -178,9 +178,9 @@ class Decoder:
         return transcript_graph(expansion, transcripts, expanded)
 
     def expand(self, units: UnitGraph) -> StateGraph:
-        with self._lock:
-            self._cover(units.units)
-            searcher = self._searcher
+        """For transcripts, whose contexts need not be kept."""
+        models = self.acoustic_model.models_for(units.units)
+        searcher = self.accumulator if models is self.accumulator.models else Searcher(models)
         return searcher.expand(units)
 
     @cached_property

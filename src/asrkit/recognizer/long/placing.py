@@ -84,7 +84,7 @@ class Placer:
         self, transcripts: Sequence[Sequence[str]], expanded: Lexicon, costs: GapCosts
     ) -> Viterbi:
         units = gap_graph(self.acoustic_model.expansion, transcripts, expanded, costs)
-        models = self._filled.covering(units.units)
+        models = self._filled.models_for(units.units)
         return Viterbi(expand(units, Topologies(models)), self._gaussians)
 
     @cached_property
