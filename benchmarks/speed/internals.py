@@ -83,7 +83,7 @@ def write_with_models(source: Path, target: Path, models: ModelSet, network: Pat
 
     recognizer = load_model(source)
     member = recognizer.members[0]._replace(independent=_with(recognizer.acoustic_model, models))
-    words = recognizer.decoding_network._replace(network=read_network(network))
+    words = replace(recognizer.decoding_network, network=read_network(network), trees={})
     save_model(target, replace(recognizer, members=(member,), decoding_network=words))
 
 
