@@ -67,11 +67,6 @@ class LdaOptions(PassOptions):
 
 
 @dataclass(frozen=True)
-class HeadOptions(PassOptions):
-    scale: float  # of the log posteriors
-
-
-@dataclass(frozen=True)
 class TeachOptions(PassOptions):
     words: list[str]  # those that get models of their own
 

@@ -8,16 +8,17 @@ from asrkit.acoustic.encoder.head import EncoderFrontEnd, as_gaussians, with_one
 from asrkit.pipeline.stages.archives import Chunk
 from asrkit.pipeline.stages.call import Call
 from asrkit.pipeline.stages.gathering import chunks_of, map_chunks
-from asrkit.pipeline.stages.options import HeadOptions
+from asrkit.pipeline.stages.options import PassOptions
 from asrkit.pipeline.stages.train.model_outputs import check_skipped, write_acoustic_model
 from asrkit.pipeline.stages.train.training_data import TrainingData
 from asrkit.training.head import UNALIGNED, best_pdfs, train_network
 from asrkit.training.pass_statistics import PassStatistics, add_statistics
 
 MOST_FRAMES = 1_000_000  # 320 MB; of a larger corpus, frames are taken at wider steps
+SCALE = 2.0  # of the log posteriors, so that the beams of Gaussians suit them
 
 
-def run(call: Call[HeadOptions]) -> str:
+def run(call: Call[PassOptions]) -> str:
     data = TrainingData(call)
     first, front_end = data.acoustic_model, data.acoustic_model.front_end
     assert isinstance(front_end, EncoderFrontEnd)
@@ -43,7 +44,7 @@ def run(call: Call[HeadOptions]) -> str:
     )
     fitted = replace(
         first,
-        models=with_one_gaussian(first.models, means, 1 / call.settings.scale),
+        models=with_one_gaussian(first.models, means, 1 / SCALE),
         front_end=replace(
             front_end,
             head=front_end.head._replace(hidden=hidden),
