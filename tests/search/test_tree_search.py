@@ -224,6 +224,20 @@ def test_the_beam_narrows_to_bound_the_live_paths(long_one):
     assert noted(5) < noted(1000) / 2
 
 
+def test_a_click_does_not_end_the_path_with_the_best_score(long_one):
+    """Some path far behind fits a click better, and so has much the better outlook."""
+    decoder, features, _ = long_one
+    scores = score_matrix(decoder.gaussians, features[:130])
+    search = decoder.new_search(WEIGHTS)
+    search.use(matrix_scorer(scores.shape[1]))
+    for at in range(100, 130):
+        clicked = scores[: at + 1].copy()
+        clicked[at] = np.where(scores[at] > scores[at].min(), -8, 0)
+        search.begin(16)
+        search.advance(clicked)
+        assert len(search.path(finished=False)) > 1
+
+
 def test_an_ngram_as_a_network_scores_no_sentence_lower(long_one):
     decoder, features, _ = long_one
     network = automaton_network(decoder.decoding_network.network)

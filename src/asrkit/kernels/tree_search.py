@@ -4,6 +4,7 @@
     range        the ranks that a path can end in next, from some place
     look-ahead   the best language score in a range, which paths carry until their word is known
     slot         the scores of one block of the graph in one state of the language model
+    outlook      a path's score if the next few frames fit it as the last one did; beams prune by it
 
 A path backs off as soon as its state lists no word of its range, and so meets the paths of other
 histories. That is exact, since all its words would back off alike.
@@ -15,13 +16,15 @@ import numpy as np
 
 from asrkit.kernels import lanes
 from asrkit.kernels.compiler import inlined
-from asrkit.kernels.lanes import LANES, element, load
+from asrkit.kernels.lanes import LANES, element, load, store
 from asrkit.kernels.ngram import NgramStates
 from asrkit.kernels.search import DEAD, NO_BACKPOINTER, Graph, Search, add_backpointer
 
 NO_RANK = -1
 BACKPOINTERS_A_FRAME = 1 << 15
 _BINS = 64
+_OUTLOOK_FRAMES = 4.0
+_SURE_SHARE = 0.25  # of the beam; paths so near the best stay, since one frame may be a click
 
 # A BACKPOINTER with a state of the language model. `acoustic` is what the path gained since the
 # backpointer before, without that model's scores.
@@ -36,7 +39,9 @@ TREE_BACKPOINTER = np.dtype(
 SLOT = np.dtype([("state", "i4"), ("block", "i4"), ("next", "i4")], align=True)
 LOOK_AHEAD = np.dtype([("asked", "i4"), ("state", "i4"), ("backoff", "f4"), ("best", "f4")], True)
 VISIT = np.dtype([("state", "i4"), ("place", "i4"), ("frame", "i4"), ("score", "f4")], True)
-PATH = np.dtype([("place", "i4"), ("state", "i4"), ("history", "i4"), ("score", "f4")], align=True)
+PATH = np.dtype(
+    [("place", "i4"), ("state", "i4"), ("history", "i4"), ("score", "f4"), ("floor", "f4")], True
+)
 SETTINGS = np.dtype(
     [
         ("start_state", "i8"),
@@ -70,6 +75,7 @@ class Tree(NamedTuple):
     visits: np.ndarray  # VISIT: a cache of the best score at a non-emitting state in this frame
     stack: np.ndarray  # PATH
     histogram: np.ndarray  # int32 (64,)
+    ahead: np.ndarray  # float32 (slots * 16,): what the outlook adds to each score
 
 
 @inlined
@@ -134,14 +140,28 @@ def _look_ahead(tree: Tree, state: int, word_range: int) -> tuple[int, np.float3
 
 
 @inlined
-def _narrowed(tree: Tree, search: Search, beam: float) -> np.float32:
+def _look_out(graph: Graph, tree: Tree, search: Search, lane: int) -> np.float32:
+    """Fill `ahead` from the frame in this lane of the tile, and return the best outlook."""
+    best = lanes.splat(DEAD)
+    for index in range(search.status[0].blocks):
+        slot = search.active[index]
+        nodes = tree.slots[slot].block * LANES
+        ahead = lanes.gather(search.state_scores, lane, graph.node_row, nodes) * _OUTLOOK_FRAMES
+        store(tree.ahead, slot * LANES, ahead)
+        best = lanes.maximum(best, load(search.score, slot * LANES) + ahead)
+    return lanes.largest(best)
+
+
+@inlined
+def _narrowed(tree: Tree, search: Search, beam: float, best_outlook: float) -> np.float32:
     """The beam that keeps about `most_slots` alive."""
     status, most = search.status[0], tree.settings[0].most_slots
     if status.blocks <= most or beam == np.inf:
         return np.float32(beam)
     tree.histogram[:] = 0
     for index in range(status.blocks):
-        behind = status.best - lanes.largest(load(search.score, search.active[index] * LANES))
+        at = search.active[index] * LANES
+        behind = best_outlook - lanes.largest(load(search.score, at) + load(tree.ahead, at))
         tree.histogram[int(min(_BINS - 1, behind * _BINS / beam))] += 1
     bins = 0
     while most > 0:
@@ -179,11 +199,14 @@ def _arrive(tree: Tree, search: Search, node: int, state: int, score: float, his
 
 
 @inlined
-def _push(tree: Tree, depth: int, place: int, state: int, score: float, history: int) -> int:
+def _push(
+    tree: Tree, depth: int, place: int, state: int, score: float, history: int, floor: float
+) -> int:
     if depth == len(tree.stack):
         return depth
     path = tree.stack[np.uint64(depth)]
-    path.place, path.state, path.score, path.history = place, state, score, history
+    path.place, path.state, path.history = place, state, history
+    path.score, path.floor = score, floor
     return depth + 1
 
 
@@ -213,7 +236,7 @@ def _leave(
                 _arrive(tree, search, target, onward, brought + best, history)
         # Any frame may be the last, and then paths that cannot end are no rivals.
         elif brought + best > (DEAD if word_range == tree.ranges.ending else floor):
-            depth = _push(tree, depth, target, onward, brought, history)
+            depth = _push(tree, depth, target, onward, brought, history, floor)
     return depth
 
 
@@ -249,14 +272,12 @@ def _is_new_best(tree: Tree, place: int, state: int, score: float) -> bool:
 
 
 @inlined
-def _pass(
-    graph: Graph, tree: Tree, search: Search, backpointers: np.ndarray, floor: float, depth: int
-) -> int:
+def _pass(graph: Graph, tree: Tree, search: Search, backpointers: np.ndarray, depth: int) -> int:
     """Take the last path off the stack, and lead it through its non-emitting state."""
     status, settings, language = search.status[0], tree.settings[0], tree.language
     path, depth = tree.stack[np.uint64(depth - 1)], depth - 1
     place, state, score, history = np.int64(path.place), path.state, path.score, path.history
-    nonemitting = place - len(graph.node_row)
+    nonemitting, floor = place - len(graph.node_row), path.floor
     rank = element(tree.ranges.rank, nonemitting)
     is_word = NO_RANK < rank < len(tree.ranges.counted) - 1
     arc = first_arc_from(language, state, rank) if is_word else 0
@@ -286,31 +307,36 @@ def _pass(
 
 @inlined
 def follow_tree_links(
-    graph: Graph, tree: Tree, search: Search, backpointers: np.ndarray, start: int, beam: float
-) -> float:
-    """What `follow_links` does for a whole graph. Return the beam for the next frame."""
+    graph: Graph, tree: Tree, search: Search, backpointers: np.ndarray, start: int, beam: float,
+    frame_lane: int,
+) -> None:  # fmt: skip
+    """What `follow_links` does for a whole graph, and the pruning."""
     status, settings = search.status[0], tree.settings[0]
     settings.frame += 1
-    narrowed = _narrowed(tree, search, beam)
-    floor = np.float32(status.best - narrowed)
+    best_outlook = _look_out(graph, tree, search, frame_lane)
+    narrowed = _narrowed(tree, search, beam, best_outlook)
+    least_outlook, sure = best_outlook - narrowed, np.float32(status.best - _SURE_SHARE * narrowed)
     tree.first_slot[:] = -1
     for index in range(status.blocks):
         _chain(tree, search.active[index])
     depth = 0
     if status.time == 0:
-        depth = _push(tree, 0, start, settings.start_state, 0.0, NO_BACKPOINTER)
+        depth = _push(tree, 0, start, settings.start_state, 0.0, NO_BACKPOINTER, -beam)
     for index in range(status.blocks):
         slot = search.active[index]
         state, block, at = tree.slots[slot].state, tree.slots[slot].block, slot * LANES
+        scores = load(search.score, at)
+        floors = lanes.minimum(lanes.splat(least_outlook) - load(tree.ahead, at), lanes.splat(sure))
+        store(search.score, at, lanes.where(scores > floors, scores, lanes.splat(DEAD)))
         linked = element(graph.linked_lanes, 2 * block) | element(graph.linked_lanes, 2 * block + 1)
-        leaving = lanes.bits(load(search.score, at) > floor) & linked
+        leaving = lanes.bits(scores > floors) & linked
         while leaving:
             lane = lanes.trailing_zeros(leaving)
             leaving &= leaving - 1
             node, history = block * LANES + lane, element(search.history, at + lane)
             _, _, best = _look_ahead(tree, state, element(tree.ranges.of_place, node))
             score = element(search.score, at + lane) - best
+            floor = min(least_outlook - element(tree.ahead, at + lane), sure)
             depth = _leave(graph, tree, search, node, state, score, history, floor, depth)
     while depth:
-        depth = _pass(graph, tree, search, backpointers, floor, depth)
-    return narrowed
+        depth = _pass(graph, tree, search, backpointers, depth)

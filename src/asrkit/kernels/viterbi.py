@@ -91,17 +91,14 @@ def advance_in_tree(
     tree: Tree,
 ) -> int:
     """As `advance`, through a lexical tree."""
-    narrowed = beam
     if start >= 0:
         clear(search)
     for row in range(-1 if start >= 0 else 0, len(features)):
         if row >= 0:
             if search.status[0].backpointers + BACKPOINTERS_A_FRAME > len(backpointers):
                 return row
-            take_frame(
-                graph, scorer, search, features, row, row % LANES, narrowed, False, tree.slots
-            )
-        narrowed = follow_tree_links(graph, tree, search, backpointers, start, beam)
+            take_frame(graph, scorer, search, features, row, row % LANES, np.inf, False, tree.slots)
+        follow_tree_links(graph, tree, search, backpointers, start, beam, row % LANES)
     return len(features)
 
 

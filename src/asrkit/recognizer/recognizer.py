@@ -24,7 +24,7 @@ from asrkit.search.hypothesis import Hypothesis
 from asrkit.search.lattice import Lattice
 
 MOST_ROUNDS = 4  # of adapting and decoding again: first the features, then the means
-ADAPTED_WIDENING = 1.25  # of a large search, whose first pass only serves to adapt
+ADAPTED_WIDENING = 1.35  # of a large search, whose first pass only serves to adapt
 FOLDS = 4  # of a speaker's utterances, each heard with means from the others
 Sentences = list[list[str]]
 

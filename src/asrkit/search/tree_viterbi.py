@@ -5,6 +5,7 @@ import numpy as np
 from asrkit.graph.lexical_tree import TreeGraph
 from asrkit.graph.units import NO_OLABEL
 from asrkit.kernels import tree_search, word_lattices
+from asrkit.kernels.lanes import LANES, aligned
 from asrkit.kernels.ngram import NgramStates
 from asrkit.kernels.scorer import Scorer
 from asrkit.kernels.search import BACKPOINTER
@@ -16,8 +17,9 @@ from asrkit.search.hypothesis import Weights
 from asrkit.search.lattice import Lattice
 from asrkit.search.viterbi import Viterbi
 
-MOST_SLOTS = 500  # blocks of 16 states that hold a live path; beyond them the beam narrows
+MOST_SLOTS = 600  # blocks of 16 states that hold a live path; beyond them the beam narrows
 LATTICE_SHARE = 0.6  # of the beam: how far behind the best a lattice's paths may lie
+_OUTLOOK_WIDENING = 1.25  # of the beam, since outlooks lie further apart than scores
 _ROOM_FOR_SLOTS = 1 << 15
 
 
@@ -39,6 +41,7 @@ class TreeViterbi(Viterbi):
             np.zeros(1 << 12, tree_search.VISIT),
             np.empty(BACKPOINTERS_A_FRAME + len(tree.olabels), tree_search.PATH),
             np.empty(64, np.int32),
+            aligned((_ROOM_FOR_SLOTS * LANES,)),
         )
 
     def listen_for(
@@ -89,7 +92,7 @@ class TreeViterbi(Viterbi):
     def _consume(self, features: np.ndarray) -> int:
         return advance_in_tree(
             self.graph.layout.forward, self.scorer, self._search, self._backpointers, features,
-            self._start, self._beam, self._own,
+            self._start, _OUTLOOK_WIDENING * self._beam, self._own,
         )  # fmt: skip
 
     def _worth_keeping(self, backpointers: np.ndarray) -> np.ndarray | bool:
