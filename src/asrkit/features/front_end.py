@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from asrkit.features.frames import Batch, Frames
 from asrkit.features.pauses import Cuts, Timeline
@@ -13,6 +14,7 @@ from asrkit.kernels.cmvn import apply_cmvn, weigh_speech
 
 Cmvn = Literal["none", "utterance", "speaker"]
 PRIOR_FRAMES = 100  # of the training data's mean and variance, which steady a short utterance
+_BLOCK_FRAMES = 512  # are spliced at a time, and so stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +43,15 @@ class FrontEnd:
         frames = self.normalised(batch)
         if self.matrix is None:
             return frames
-        values = self.spliced(frames, self.splice) if self.splice else frames.values
-        return frames._replace(values=values @ self.matrix.T.astype(np.float32))
+        matrix = self.matrix.T.astype(np.float32)
+        if not self.splice:
+            return frames._replace(values=frames.values @ matrix)
+        windows, rows = self._windows(frames, self.splice)
+        values = np.empty((len(rows), self.dimensions), np.float32)
+        for first in range(0, len(rows), _BLOCK_FRAMES):
+            block = slice(first, first + _BLOCK_FRAMES)
+            np.matmul(windows[rows[block]], matrix, out=values[block])
+        return frames._replace(values=values)
 
     def normalised(self, batch: Batch) -> Frames:
         frames = batch.frames
@@ -62,15 +71,21 @@ class FrontEnd:
 
     def spliced(self, frames: Frames, reach: int) -> np.ndarray:
         """Each frame's statics beside its neighbours'. An utterance's edge frames repeat."""
-        lengths = np.diff(frames.starts)
-        rows = np.arange(len(frames.values))[:, None] + np.arange(-reach, reach + 1)
-        first, last = (
-            np.repeat(frames.starts[:-1], lengths),
-            np.repeat(frames.starts[1:], lengths) - 1,
-        )
-        np.clip(rows, first[:, None], last[:, None], out=rows)
-        statics = np.ascontiguousarray(frames.values[:, : self.statics])
-        return statics.take(rows, axis=0).reshape(len(rows), rows.shape[1] * self.statics)
+        windows, rows = self._windows(frames, reach)
+        return windows[rows]
+
+    def _windows(self, frames: Frames, reach: int) -> tuple[np.ndarray, np.ndarray]:
+        """A view of overlapping runs of statics, and each frame's row in it."""
+        lengths, width = np.diff(frames.starts), (2 * reach + 1) * self.statics
+        if not lengths.any():
+            return np.empty((0, width), np.float32), np.empty(0, np.int64)
+        copies, has_frames = np.ones(len(frames.values), np.int64), lengths > 0
+        copies[frames.starts[:-1][has_frames]] += reach
+        copies[frames.starts[1:][has_frames] - 1] += reach
+        padded = frames.values[:, : self.statics].repeat(copies, axis=0)
+        before = 2 * reach * (np.cumsum(has_frames) - 1)
+        rows = np.arange(len(frames.values)) + before.repeat(lengths)
+        return sliding_window_view(padded.ravel(), width)[:: self.statics], rows
 
 
 def transformed(frames: Frames, bounds: np.ndarray, transforms: np.ndarray) -> Frames:

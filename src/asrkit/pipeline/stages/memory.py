@@ -12,8 +12,8 @@ from cachetools import Cache, LRUCache
 from asrkit.formats.files import MEGABYTE
 
 Value = TypeVar("Value")
-MAX_BYTES = 640 * MEGABYTE
-MOST_OF_A_KIND = 288 * MEGABYTE  # five hours of speech
+MAX_BYTES = 256 * MEGABYTE
+MOST_OF_A_KIND = 160 * MEGABYTE
 _kept: Cache[Hashable, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=lambda entry: entry[1])
 _lock = threading.Lock()
 
