@@ -146,7 +146,10 @@ def marked_folder(bench: Bench) -> Path:
 
 def beside_hvite(bench: Bench) -> dict:
     (row,) = (row for row in api_rows.ROWS if row.name == "cli-align-check")
-    return Measurer(bench, skip_peers=False).row(row, "native")
+    result = Measurer(bench, skip_peers=False).row(row, "native")
+    if result["ratio"] is None:  # so that it is not kept
+        sys.exit("asrkit or HVite did not run; is HTK_BIN set?")
+    return result
 
 
 def measures(bench: Bench, manifest: Path | None) -> dict[str, Callable[[], dict]]:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ _LINEAR_WITHIN = 1.2
 Said = Callable[[Bench], list[Recording]]
 # Recordings, and for each of their words in turn the seconds that it must lie between.
 Bounded = Callable[[Bench], tuple[list[Recording], np.ndarray]]
+Aligned = Sequence[tuple[str, float, float]]  # words, with their starts and ends
 
 
 def _through_api(bench: Bench, task: str, model: Path, said: list[Recording]) -> Measurement:
@@ -58,14 +60,15 @@ def _recognition(
     return Side(OURS, "recognize", ours), Side(HTK, "HVite", peer)
 
 
-def _placed(
-    said: list[Recording], bounds: np.ndarray, times: Mapping[str, Sequence[Sequence[float]]]
-) -> str:
-    lost = (np.nan, np.nan)
-    spans = np.array(
-        [span for each in said for span in times.get(each.id) or [lost] * len(each.words)]
-    )
-    middles = spans.mean(axis=1)
+def _placed(said: list[Recording], bounds: np.ndarray, aligned: Mapping[str, Aligned]) -> str:
+    """A word that an alignment leaves out is not in its utterance."""
+    middles = []
+    for each in said:
+        own, words = np.full(len(each.words), np.nan), aligned.get(each.id, ())
+        matcher = SequenceMatcher(None, each.words, [word for word, *_ in words], autojunk=False)
+        for at, first, count in matcher.get_matching_blocks():
+            own[at : at + count] = [(a + b) / 2 for _, a, b in words[first : first + count]]
+        middles += own.tolist()
     inside = np.mean((bounds[:, 0] <= middles) & (middles <= bounds[:, 1]))
     return f"{inside:.2%} of words in their utterance"
 
@@ -93,21 +96,20 @@ def _align_command(*options: str) -> Side:
         measured = bench.run([*words, "--format", "ctm", *options], folder)
         times = defaultdict(list)
         for line in (folder / "out" / "words.ctm").read_text().splitlines():
-            name, _, start, seconds = line.split()[:4]
-            times[name].append((float(start), float(start) + float(seconds)))
+            name, _, start, seconds, word = line.split()[:5]
+            times[name].append((word, float(start), float(start) + float(seconds)))
         return measured.judged(_placed(said, bounds, times))
 
     return Side(OURS, "asrkit align", run)
 
 
-def _word_times(phones: Sequence[internals.Label]) -> list[list[float]]:
-    words: list[list[float]] = []
+def _word_times(phones: Sequence[internals.Label]) -> Aligned:
+    words: list[tuple[str, float, float]] = []
     for phone in phones:
         if phone.name in ("sil", "sp"):
             continue
-        if phone.more:
-            words.append([phone.start / 1e7, 0])
-        words[-1][1] = phone.end / 1e7
+        word, start = (phone.more[0][0], phone.start / 1e7) if phone.more else words.pop()[:2]
+        words.append((word, start, phone.end / 1e7))
     return words
 
 

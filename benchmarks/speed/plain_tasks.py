@@ -25,10 +25,10 @@ def recognition(model: str, listing: str) -> Timed:
 def alignment(model: str, listing: str) -> Timed:
     said = json.loads(Path(listing).read_text())
 
-    def timed() -> dict[str, list[tuple[float, float]]]:
+    def timed() -> dict[str, list[tuple[str, float, float]]]:
         loaded = asrkit.load_model(model)
         return {
-            name: [(word.start, word.end) for word in loaded.align(audio, text, check=False).words]
+            name: [(w.text, w.start, w.end) for w in loaded.align(audio, text, check=False).words]
             for name, audio, text in said
         }
 
