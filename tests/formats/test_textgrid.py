@@ -3,13 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrkit.errors import InputError
+from asrkit.formats.files import write_text
 from asrkit.formats.textgrid import (
     TextGrid,
     Tier,
+    format_whole_textgrid,
     read_textgrid,
     read_whole_textgrid,
     write_textgrid,
-    write_whole_textgrid,
 )
 from asrkit.formats.textgrid_tier import replace_tiers
 
@@ -83,7 +84,7 @@ TIERS = st.builds(Tier, TEXTS, TIMES, TIMES, INTERVALS, st.just(False)) | st.bui
 @given(st.builds(TextGrid, TIMES, TIMES, st.lists(TIERS, max_size=3)))
 def test_a_whole_grid_loses_nothing(tmp_path_factory, whole):
     path = tmp_path_factory.getbasetemp() / "whole.TextGrid"
-    write_whole_textgrid(path, whole)
+    write_text(path, format_whole_textgrid(whole))
     assert read_whole_textgrid(path) == whole
 
 
@@ -97,7 +98,7 @@ def test_negative_times_exponents_and_keywords_in_a_text(tmp_path):
 def test_another_program_reads_what_is_written(grid):
     from praatio.textgrid import openTextgrid
 
-    write_whole_textgrid(grid, read_whole_textgrid(grid))
+    write_text(grid, format_whole_textgrid(read_whole_textgrid(grid)))
     assert [*map(tuple, openTextgrid(str(grid), True).getTier("words").entries)] == WORDS
 
 

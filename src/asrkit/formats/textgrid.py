@@ -122,10 +122,6 @@ def read_textgrid(path: Path, encoding: str = "utf-8") -> dict[str, list[Interva
     return found
 
 
-def write_whole_textgrid(path: Path, grid: TextGrid) -> None:
-    write_text(path, format_whole_textgrid(grid))
-
-
 def format_whole_textgrid(grid: TextGrid) -> str:
     """Give the long form, which reads back as the very same grid."""
     parts = [_HEAD.format(format_time(grid.start), format_time(grid.end), len(grid.tiers))]

@@ -35,10 +35,6 @@ class _Tier(NamedTuple):
     last: re.Match[str]
 
 
-def replace_tier(path: Path, name: str, intervals: Sequence[Interval]) -> None:
-    replace_tiers(path, {name: intervals})
-
-
 def replace_tiers(path: Path, tiers: Mapping[str, Sequence[Interval]]) -> None:
     """Give the interval tiers of these names these sorted intervals, or add them at the end."""
     data = read_bytes(path, SIZE_LIMIT)
