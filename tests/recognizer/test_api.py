@@ -19,7 +19,7 @@ from asrkit.cli.dispatch import run
 from asrkit.formats.arpa import write_arpa
 from asrkit.lm.kneser_ney import estimate_ngram
 from asrkit.recognizer import model_folder
-from asrkit.recognizer.tuning import CLOSED_WEIGHTS
+from asrkit.recognizer.tuning import UNTUNED_WITH_LM
 from asrkit.search.viterbi import Viterbi
 
 AUDIO, TEXT = DEMO / "audio" / "voice-m1-0.flac", "五 七 九 零"
@@ -226,7 +226,7 @@ def test_a_language_model_brings_its_own_weights(word_model, tmp_path):
     write_arpa(tmp_path / "lm", estimate_ngram(sentences, [*SYLLABLES, "cat"], 2))
     with pytest.warns(UserWarning, match="for the words cat,"):
         model = asrkit.load_model(word_model, lm=tmp_path / "lm")
-    assert model.engine.recognizer.weights == CLOSED_WEIGHTS[0]
+    assert model.engine.recognizer.weights == UNTUNED_WITH_LM
     assert model.words == sorted(SYLLABLES)
     assert model.recognize(AUDIO).text == TEXT
 

@@ -14,10 +14,10 @@ from asrkit.search.hypothesis import Weights
 PENALTIES = (40.0, 20.0, 0.0, -20.0, -40.0, -60.0, -80.0, -100.0, -130.0, -160.0)
 LM_WEIGHTS = (1.0, 4.0, 8.0, 12.0, 16.0, 20.0, 25.0, 30.0, 40.0)
 UNTUNED_PENALTY = -60.0
-# With a language model: for Gaussians, and for an encoder's scores.
-CLOSED_WEIGHTS = Weights(-40.0, 16.0), Weights(-20.0, 8.0)
-OPEN_WEIGHTS = Weights(-20.0, 16.0), Weights(0.0, 16.0)  # a model of many words makes each costly
-ENCODED_PENALTY = -40.0  # where tuning starts for an encoder's scores
+UNTUNED_WITH_LM = Weights(insertion_penalty=-40.0, lm_weight=16.0)
+OPEN_WITH_LM = Weights(insertion_penalty=-20.0, lm_weight=16.0)  # many words make each one costly
+ENCODED_WITH_LM = Weights(insertion_penalty=-20.0, lm_weight=8.0)  # for an encoder's scores
+ENCODED_PENALTY = -40.0  # where tuning starts for them
 _GRIDS = {"lm_weight": LM_WEIGHTS, "insertion_penalty": PENALTIES}
 
 
@@ -30,8 +30,7 @@ def starting_weights(
     """Return the weights that serve with no dev data, and which of them are worth tuning."""
     if isinstance(network, WordAutomaton) or network.log_probability.any():
         is_open = len(network.vocabulary) > MOST_WORDS_IN_A_GRAPH
-        for_gaussians, for_encoder = OPEN_WEIGHTS if is_open else CLOSED_WEIGHTS
-        start = for_encoder if encoded else for_gaussians
+        start = OPEN_WITH_LM if is_open else ENCODED_WITH_LM if encoded else UNTUNED_WITH_LM
         free = ["lm_weight", "insertion_penalty"]
     elif len(network.source) == 2 * len(network.vocabulary):  # a choice of one word
         start, free = Weights(), []
