@@ -47,6 +47,13 @@ def test_m4a_cut_short(tmp_path, options):
         read_audio(path)
 
 
+def test_m4a_with_a_tag_that_is_not_utf8(tmp_path):
+    data = (path := encoded(tmp_path / "a.m4a", "aac")).read_bytes()
+    assert b"SoundHandler" in data
+    path.write_bytes(data.replace(b"SoundHandler", "录音机的声音".encode("gbk")))
+    assert_holds_the_tone(path)
+
+
 def test_joined_mp3_files(tmp_path):
     path = encoded(tmp_path / "a.mp3", "mp3")
     path.write_bytes(2 * path.read_bytes())

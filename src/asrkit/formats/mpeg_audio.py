@@ -51,7 +51,7 @@ def decoded_blocks(file: FileIO, container: str, path: Path) -> Iterator[tuple[n
 
     try:
         # Given an open file and its format, FFmpeg follows no playlist or address.
-        with av.open(file, "r", format=container, metadata_errors="ignore") as source:
+        with av.open(file, "r", format=container) as source:
             if not source.streams.audio:
                 raise InputError("holds no sound track; export the audio again", path)
             stream, queue, seconds = source.streams.audio[0], av.AudioFifo(), 0.0
