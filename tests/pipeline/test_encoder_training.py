@@ -58,7 +58,7 @@ def test_each_step_has_its_folder_and_the_model_holds_the_encoder(project):
     assert {"encoder", "encode", "project", "fit_head"} <= project.first_run.stages()
     assert not {"adapt", "lda", "mllt"} & project.first_run.stages()
     final = project.results / "final"
-    assert json.loads((final / "model.json").read_text())["format"] == 2
+    assert json.loads((final / "model.json").read_text())["format"] == 3
     assert (final / "encoder-licence.txt").read_text() == "Free to all."
     summary = json.loads((project.results / "summary.json").read_text())
     last = project.results / summary["passes"][-1]["model"]

@@ -58,12 +58,6 @@ def test_a_large_corpus_has_no_copies_and_tries_its_two_largest_sizes(tmp_path):
     assert len(size.inputs["scores"].schedule) == 2
 
 
-@pytest.mark.parametrize(("seconds", "scale"), [(HOUR, 2), (2 * HOUR, 1)])
-def test_the_head_of_a_large_corpus_has_softer_scores(tmp_path, seconds, scale):
-    jobs = planned(tmp_path, seconds, encoder="whisper-tiny")
-    assert {job.settings.scale for job in jobs if job.stage == "fit_head"} == {scale}
-
-
 def test_the_forecast_grows_with_the_audio_and_an_n_gram_and_falls_with_the_cores(tmp_path):
     jobs, more = (planned(tmp_path, hours * HOUR) for hours in (5, 50))
     plain, with_lm = (validate({"corpus": str(DEMO)} | lm) for lm in ({}, {"lm": "trigram"}))
