@@ -169,6 +169,16 @@ def test_a_few_short_training_rows_are_left_out_and_test_rows_never(tmp_path):
         assert "too short" in problem.message
 
 
+def test_among_many_words_a_short_row_is_left_out_unless_it_alone_has_some_unit(tmp_path):
+    lexicon = lexicon_of(**{f"w{n}": "a b" for n in range(300)}, rare="b a b a", odd="a b c d")
+    rows = [f"a.wav,w{n},,,,{n}" for n in range(300)]
+    found = check(tmp_path, [*rows, "b.wav,rare rare,,0,0.2"], lexicon)
+    assert not found.problems
+    assert len(found.utterances) == 300
+    (problem,) = check(tmp_path, [*rows, "b.wav,odd odd,,0,0.2"], lexicon).problems
+    assert "too short" in problem.message
+
+
 def test_cache_notices_a_file_of_the_same_size_and_date(tmp_path):
     def checked():
         read = []

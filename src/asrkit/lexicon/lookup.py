@@ -6,6 +6,7 @@ from asrkit.corpus.roles import GARBAGE, PAUSE, SILENCE, is_speech
 from asrkit.formats.htk.dictionary import Lexicon, Pronunciation
 
 LARGE_LEXICON = 1000  # words; a smaller one was written for the task, and should lack none
+OPEN_VOCABULARY = 300  # words
 
 # Silence wherever the lexicon does not say otherwise.
 SILENCE_WORDS = frozenset({

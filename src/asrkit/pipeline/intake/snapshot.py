@@ -26,7 +26,7 @@ from asrkit.corpus.roles import SILENCE, is_speech
 from asrkit.corpus.utterances import HELD_BACK, Utterance
 from asrkit.formats.htk.dictionary import Lexicon
 from asrkit.lexicon.files import format_lexicon
-from asrkit.lexicon.lookup import printed_words, units_of
+from asrkit.lexicon.lookup import OPEN_VOCABULARY, printed_words, units_of
 from asrkit.lexicon.own_words import RARE
 from asrkit.pipeline.config.settings import OF_THE_WHOLE_RUN, Settings
 from asrkit.pipeline.intake.reading import Intake, has_phones, segment_unit, shares_stress
@@ -44,7 +44,6 @@ SCARCE_SECONDS = 1200
 TASK_LEXICON_RATIO = 2
 MOST_LETTERS = 300
 COMMON_WORD_SHARE = 0.9  # with less, too many words have too few examples to be units
-OPEN_VOCABULARY = 300  # words
 LONG_SECONDS = 40  # a flat start cannot align a longer utterance
 
 

@@ -9,7 +9,7 @@ from asrkit.corpus.roles import is_silence
 from asrkit.corpus.utterances import TRAINING_SPLITS, Utterance, name_some
 from asrkit.errors import Problem
 from asrkit.formats.htk.dictionary import Lexicon
-from asrkit.lexicon.lookup import known_pronunciations
+from asrkit.lexicon.lookup import OPEN_VOCABULARY, known_pronunciations, units_of
 
 # In seconds. Nobody speaks this fast, so no sound recording is ever left out.
 SHORTEST_PHONE, SHORTEST_WORD, SHORTEST_UTTERANCE = 0.03, 0.05, 0.08
@@ -41,7 +41,7 @@ def screen_audio(
         training = [u for u in kept if u.split in TRAINING_SPLITS]
         is_few = len(short) <= MOST_LEFT_OUT * (len(short) + len(training))
         outcome = "correct the words or the times, or record again"
-        if is_few and _words(short) <= _words(training):
+        if is_few and _can_be_spared(_words(short), _words(training), lexicon):
             utterances, outcome = kept, f"such rows are left out of training until you {outcome}"
             warnings.append(_named(short, "training", "too short for the words", outcome))
         else:
@@ -66,6 +66,17 @@ def _silent_and_short(
             elif 0 < u.seconds(recording.seconds) < max(needed, SHORTEST_UTTERANCE):
                 short.append(u)
     return silent, short
+
+
+def _can_be_spared(words: set[str], trained: set[str], lexicon: Lexicon | None) -> bool:
+    """A small task needs each of its words. In an open one most are rare, and units are enough."""
+    if len(trained) < OPEN_VOCABULARY:
+        return words <= trained
+    needed, learnt = (
+        units_of(chain.from_iterable(known_pronunciations(lexicon, each).values()))
+        for each in (words, trained)
+    )
+    return needed <= learnt
 
 
 def _words(utterances: Sequence[Utterance]) -> set[str]:
