@@ -206,9 +206,16 @@ def test_another_sentence_can_be_put_first(long_one):
     def first(own, count):
         return [own.hypothesis(path).printed for path in itertools.islice(own.sentences(), count)]
 
+    language, best = decoder.decoding_network.network, lattice.best()
+    assert lattice.led_by(best, language) is lattice
     one, two, three = first(lattice, 3)
-    assert first(lattice.led_by(three), 3) == [three, one, two]
-    assert lattice.led_by(three).best().printed == three
+    third = lattice.hypothesis(path := [*itertools.islice(lattice.sentences(), 3)][-1])
+    led = lattice.led_by(third, language)
+    assert first(led, 3) == [three, one, two]
+    own = led.arcs[next(led.sentences())]["language"]
+    assert own.sum() == pytest.approx(lattice.arcs[path]["language"].sum(), abs=1e-4)
+    (absent,) = decoder.align(Frames.join([features[:80]]), [["BA"] * 3])
+    assert first(lattice.led_by(absent, language), 2) == [["BA"] * 3, one]
 
 
 def test_the_beam_narrows_to_bound_the_live_paths(long_one):

@@ -39,6 +39,15 @@ class WordAutomaton:
             )
         return -np.inf, 0, True
 
+    def scores(self, words: Sequence[str]) -> np.ndarray:
+        """Of each word and of the end. Silences get 0, and so does all that `step` cannot find."""
+        numbers, state, scores = {w: n for n, w in enumerate(self.vocabulary)}, self.start, []
+        for word in words:
+            score, onward, _ = self.step(state, numbers.get(word, -1))
+            scores.append(score)
+            state = onward if score > -np.inf else state
+        return np.nan_to_num([*scores, self.states.end_score[state]], neginf=0)
+
 
 def automaton_is_sound(automaton: WordAutomaton) -> bool:
     """For one from a file, since kernels check no bounds."""

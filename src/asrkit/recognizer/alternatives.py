@@ -22,10 +22,8 @@ def sentences_wanted(nbest: int, as_lattice: bool) -> int:
 def with_alternatives(
     result: Result, lattice: Lattice | None, timeline: Timeline, nbest: int, as_lattice: bool
 ) -> Result:
-    """The result's own words come first, though a second system may have chosen them."""
     if lattice is None:
         return replace(result, lattice=_EMPTY if as_lattice else None)
-    lattice = lattice.led_by([word.text for word in result.words])
     found = [_alternative(lattice, path, timeline) for path in islice(lattice.sentences(), nbest)]
     slf = _slf(lattice, timeline) if as_lattice else None
     return replace(result, alternatives=tuple(found), lattice=slf)

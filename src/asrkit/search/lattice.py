@@ -4,19 +4,18 @@ import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, islice
+from itertools import count
 
 import numpy as np
 
 from asrkit.graph.automata import WordAutomaton, listed_automaton
 from asrkit.graph.units import OutputLabel
-from asrkit.kernels.word_lattices import sweep
+from asrkit.kernels.word_lattices import ARC, sweep
 from asrkit.ragged import group, take_runs
 from asrkit.search.confidence import ACOUSTIC_SCALE
 from asrkit.search.hypothesis import Hypothesis, Span, Weights
 
 _LEAD = 0.5  # of a sentence that is put first
-_MOST_OVERTAKEN = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,26 +97,25 @@ class Lattice:
                 word.confidence = share if word.output else None
         return words
 
-    def led_by(self, printed: list[str]) -> "Lattice":
-        """With that sentence as the best, which other evidence has chosen, if it is near."""
-        for place, path in enumerate(islice(self.sentences(), _MOST_OVERTAKEN)):
-            if self.hypothesis(path).printed == printed:
-                return self._with_best(path) if place else self
-        return self
-
-    def _with_best(self, path: Sequence[int]) -> "Lattice":
-        """With a copy of the path, whose acoustic scores are raised until it is the best."""
-        added, arcs, copy = len(path) - 1, self.arcs.copy(), self.arcs[path]
-        inner = copy["target"][:-1].copy()
-        lags = self._lags[path] > 1e-3
-        lag = self._swept[1][0] - self.scores[path].sum()
-        copy["acoustic"][lags if lags.any() else 0] += (lag + _LEAD) / max(1, lags.sum())
-        copy["source"], copy["target"] = np.arange(added + 1), np.arange(added + 1) + 1
-        copy["target"][-1] = len(self.time) + added - 1
+    def led_by(self, chosen: Hypothesis, language: WordAutomaton) -> "Lattice":
+        """With a sentence as the best that other evidence has chosen, on a path of its own."""
+        if self.best().printed == chosen.printed:
+            return self
+        ranks = {label: rank for rank, label in enumerate(self.olabels[: self.end])}
+        words = [ranks.get(OutputLabel(span.name, span.output), self.end + 1) for span in chosen]
+        added, path, arcs = len(chosen), np.zeros(len(chosen) + 1, ARC), self.arcs.copy()
+        path["word"] = [*words, self.end]
+        path["language"] = language.scores([span.name for span in chosen])
+        path["acoustic"] = [*(span.score for span in chosen), 0]
+        lag = self._swept[1][0] - replace(self, arcs=path).scores.sum()
+        frames = np.diff([0, *(ends := [span.end for span in chosen])])
+        path["acoustic"][:-1] += (lag + _LEAD) * frames / frames.sum()
+        path["source"], path["target"] = np.arange(added + 1), np.arange(added + 1) + 1
+        path["target"][-1] = len(self.time) + added - 1
         arcs["source"] += added * (arcs["source"] > 0)
         arcs["target"] += added
-        time, state = (np.insert(each, 1, each[inner]) for each in (self.time, self.state))
-        return replace(self, arcs=np.concatenate([copy, arcs]), time=time, state=state)
+        time, state = np.insert(self.time, 1, ends), np.insert(self.state, 1, [0] * added)
+        return replace(self, arcs=np.concatenate([path, arcs]), time=time, state=state)
 
     def automaton(self) -> WordAutomaton:
         """The part of the language model that the lattice uses, to confine another search to."""
