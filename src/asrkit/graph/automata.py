@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class WordAutomaton:
     vocabulary: tuple[str, ...]
     states: NgramStates
     start: int
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.vocabulary)}
 
     def step(self, state: int, word: int) -> tuple[float, int, bool]:
         """In an n-gram model: the word's score, the next state, and whether it had to back off."""
@@ -41,9 +46,9 @@ class WordAutomaton:
 
     def scores(self, words: Sequence[str]) -> np.ndarray:
         """Of each word and of the end. Silences get 0, and so does all that `step` cannot find."""
-        numbers, state, scores = {w: n for n, w in enumerate(self.vocabulary)}, self.start, []
+        state, scores = self.start, []
         for word in words:
-            score, onward, _ = self.step(state, numbers.get(word, -1))
+            score, onward, _ = self.step(state, self.numbers.get(word, -1))
             scores.append(score)
             state = onward if score > -np.inf else state
         return np.nan_to_num([*scores, self.states.end_score[state]], neginf=0)

@@ -96,11 +96,10 @@ class NetworkChooser(SentenceChooser):
 class AutomatonChooser(SentenceChooser):
     def __init__(self, automaton: WordAutomaton) -> None:
         self._automaton, self._steps = automaton, self._steps_to
-        self._numbers = {word: number for number, word in enumerate(automaton.vocabulary)}
 
     def _steps_to(self, node: int, word: str) -> dict[int, float]:
         state = self._automaton.start if node == NULL else node
         if word == _END:
             return {NULL: float(self._automaton.states.end_score[state])}
-        score, state, _ = self._automaton.step(state, self._numbers[word])
+        score, state, _ = self._automaton.step(state, self._automaton.numbers[word])
         return {state: score} if score > -math.inf else {}

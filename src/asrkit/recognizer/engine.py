@@ -37,9 +37,8 @@ class Engine:
             result = Result(timed_words(path, timeline))
             if sentences:
                 found = None if path and not result.words else path.lattice
-                if (
-                    found and path
-                ):  # a second system, or the length of a word, may have overruled it
+                # A second system, or the length of a word, may have overruled the lattice.
+                if found and path:
                     found = found.led_by(path, self.recognizer.decoding_network.automaton)
                 result = with_alternatives(result, found, timeline, nbest, lattice)
             results.append(result)

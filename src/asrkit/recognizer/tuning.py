@@ -43,7 +43,7 @@ def starting_weights(
 
 def has_memorised(automaton: WordAutomaton, sentences: Iterable[Sequence[str]]) -> bool:
     """Whether the model was made from these very sentences, which would then overrate it."""
-    numbers, backed_off = {word: n for n, word in enumerate(automaton.vocabulary)}, []
+    numbers, backed_off = automaton.numbers, []
     for words in islice(sentences, 200):
         state = automaton.start
         for number in (numbers[word] for word in words if word in numbers):
