@@ -14,8 +14,8 @@ corpus: data/demo/manifest.csv
 
 # An HTK dictionary. With none, each word is its own unit, or is spelt in letters if most are rare.
 lexicon: data/demo/lexicon.txt
-# More pronunciations, such as corrected guesses. They win over the lexicon's.
-# extra_lexicon: my/words.txt
+# A file of more pronunciations, such as corrected guesses. They win over the lexicon's.
+# extra_lexicon: null
 
 # What may be said: an HTK grammar or SLF network, or in its place `lm`, which is `bigram` or
 # `trigram` (of the training text) or an ARPA file. With neither, it is a loop over the training
@@ -23,14 +23,14 @@ lexicon: data/demo/lexicon.txt
 grammar: data/demo/grammar.txt
 # lm: bigram
 
-# More text for the bigram or trigram, a sentence a line, plain or gzipped. The more it is like what
-# will be said, the more it helps. With no `lm`, it means a trigram.
-# lm_text: my/text.txt
+# A file of more text for the bigram or trigram, a sentence a line, plain or gzipped. The more it is
+# like what will be said, the more it helps. With no `lm`, it means a trigram.
+# lm_text: null
 
 # A folder of TextGrids, or of .wrd and .phn files, in which boundaries of some training recordings
 # are marked or corrected. `auto` learns to place boundaries as they do. By default it looks beside
 # the audio. See docs/alignment.md.
-# marks: my/corrected
+# marks: null
 
 # auto: the most accurate system that the corpus supports. It is the default.
 # connected, triphone: HTK's recipes for transcripts without times.

@@ -11,7 +11,7 @@ from asrkit.pipeline.config.reading import ConfigFile, validate
 from asrkit.pipeline.config.schema import config_schema
 
 SCHEMA = (ROOT / "workflow" / "schemas" / "config.schema.yaml").read_text()
-_EXAMPLES_ONLY = {"lm", "lm_text", "extra_lexicon", "marks"}
+_EXAMPLES_ONLY = {"lm"}
 
 
 def test_the_schema_is_current_and_refuses_an_unknown_key():

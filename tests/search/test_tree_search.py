@@ -212,6 +212,7 @@ def test_another_sentence_can_be_put_first(long_one):
     third = lattice.hypothesis(path := [*itertools.islice(lattice.sentences(), 3)][-1])
     led = lattice.led_by(third, language)
     assert first(led, 3) == [three, one, two]
+    assert led.best().printed == three
     own = led.arcs[next(led.sentences())]["language"]
     assert own.sum() == pytest.approx(lattice.arcs[path]["language"].sum(), abs=1e-4)
     (absent,) = decoder.align(Frames.join([features[:80]]), [["BA"] * 3])
