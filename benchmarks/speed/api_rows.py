@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -64,11 +63,10 @@ def _placed(said: list[Recording], bounds: np.ndarray, aligned: Mapping[str, Ali
     """A word that an alignment leaves out is not in its utterance."""
     middles = []
     for each in said:
-        own, words = np.full(len(each.words), np.nan), aligned.get(each.id, ())
-        matcher = SequenceMatcher(None, each.words, [word for word, *_ in words], autojunk=False)
-        for at, first, count in matcher.get_matching_blocks():
-            own[at : at + count] = [(a + b) / 2 for _, a, b in words[first : first + count]]
-        middles += own.tolist()
+        words = aligned.get(each.id, ())
+        placed = ((start + end) / 2 for _, start, end in words)
+        pairs = internals.align_words(each.words, [word for word, *_ in words])
+        middles += [np.nan if found is None else next(placed) for _, found in pairs]
     inside = np.mean((bounds[:, 0] <= middles) & (middles <= bounds[:, 1]))
     return f"{inside:.2%} of words in their utterance"
 

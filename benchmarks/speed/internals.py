@@ -29,6 +29,7 @@ from asrkit.formats.htk.mlf import read_mlf
 from asrkit.formats.model_set import ModelSet
 from asrkit.pipeline.jobs import OUTPUTS
 from asrkit.pipeline.stages.training_text import Transcripts
+from asrkit.scoring.alignment import align_words as align_words
 from asrkit.scoring.scores import score
 
 Timed = Callable[[], Any]
